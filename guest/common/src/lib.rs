@@ -1,0 +1,1 @@
+//! Readers of the text formats that several bundled policies share.

@@ -1,0 +1,32 @@
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+
+/// What an `extra` field holds when there is nothing to add.
+pub(crate) fn empty() -> String {
+    "{}".to_owned()
+}
+
+/// A schema without references, which not every harness's tool list can follow.
+pub(crate) fn schema<T: JsonSchema>() -> String {
+    let settings = SchemaSettings::draft2020_12().with(|settings| {
+        settings.inline_subschemas = true;
+        settings.meta_schema = None;
+    });
+    let mut schema = settings.into_generator().into_root_schema_for::<T>();
+    schema.remove("title");
+    schema.to_value().to_string()
+}
+
+/// The choice that `word` most likely misspells, for a "did you mean".
+pub fn nearest<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = word.to_lowercase();
+    choices.into_iter().min_by_key(|choice| strsim::osa_distance(&word, &choice.to_lowercase()))
+}
+
+/// Reads JSON that the host wrote, so a place in that text would tell the user nothing.
+pub(crate) fn parse<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, String> {
+    serde_json::from_str(text).map_err(|error| {
+        let place = format!(" at line {} column {}", error.line(), error.column());
+        error.to_string().replace(&place, "")
+    })
+}

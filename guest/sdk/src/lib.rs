@@ -1,0 +1,76 @@
+//! Write a policy for coding agents: implement [`Policy`], and name it in [`export!`].
+//!
+//! ```
+//! use harness_policy::{Context, Finding, Manifest, Policy, Result, ToolCall, Verdict};
+//!
+//! #[derive(Default, serde::Deserialize, schemars::JsonSchema)]
+//! #[serde(default, deny_unknown_fields)]
+//! struct NoShutdown {}
+//!
+//! impl Policy for NoShutdown {
+//!     fn manifest(&self) -> Manifest {
+//!         Manifest::new("no-shutdown", "1.0.0", "Keeps the machine up").on("tool_call:shell")
+//!     }
+//!
+//!     fn on_tool_call(&self, _: &Context, call: &ToolCall) -> Result<Verdict> {
+//!         if call.invocations.iter().any(|run| run.program() == "shutdown") {
+//!             return Ok(Verdict::block(Finding::error("shutdown", "others use this machine")));
+//!         }
+//!         Ok(Verdict::pass())
+//!     }
+//! }
+//!
+//! harness_policy::export!(NoShutdown);
+//! ```
+
+pub mod ask;
+mod bindings;
+mod call;
+mod command;
+mod context;
+mod error;
+mod exports;
+pub mod files;
+mod json;
+mod manifest;
+mod policy;
+pub mod state;
+#[cfg(not(target_family = "wasm"))]
+pub mod testing;
+mod verdict;
+
+#[cfg(target_family = "wasm")]
+use bindings::imports as host;
+#[cfg(not(target_family = "wasm"))]
+use testing::fake_host as host;
+
+pub use bindings::types::{
+    Change, Checked, Command, Context, Decision, Edit, Finding, Invocation, Manifest, Outcome,
+    Ready, Reply, Rule, Severity, Span, Subscription, ToolCall, ToolResult, Verdict,
+};
+pub use command::Arguments;
+pub use error::{Error, Result};
+pub use json::nearest;
+pub use policy::Policy;
+
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::bindings::export_component;
+    pub use crate::bindings::exports;
+    pub use crate::exports::Exports;
+}
+
+/// Makes a [`Policy`] the one that this crate's component exports.
+#[macro_export]
+macro_rules! export {
+    ($policy:ty) => {
+        const _: () = {
+            type Exported = $crate::__private::Exports<$policy>;
+            // Keeps the policy in use in a native build, which exports nothing.
+            let _ =
+                <Exported as $crate::__private::exports::harness::policy::hooks::Guest>::describe;
+    #[cfg(target_family = "wasm")]
+            $crate::__private::export_component!(Exported with_types_in $crate::__private);
+        };
+    };
+}

@@ -1,0 +1,168 @@
+use crate::{Command, Manifest, Rule, Subscription, json};
+
+fn strings(items: impl IntoIterator<Item = impl Into<String>>) -> impl Iterator<Item = String> {
+    items.into_iter().map(Into::into)
+}
+
+/// A glob starts at the workspace, or at `/`, `~/` or `$harness/`, the harness folder.
+impl Manifest {
+    /// A policy that listens to nothing and asks for nothing.
+    pub fn new(name: &str, version: &str, summary: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            version: version.to_owned(),
+            summary: summary.to_owned(),
+            events: Vec::new(),
+            active_when: Vec::new(),
+            checks: Vec::new(),
+            reads: Vec::new(),
+            writes: Vec::new(),
+            env: Vec::new(),
+            asks_model: false,
+            settings: json::empty(),
+            rules: Vec::new(),
+            commands: Vec::new(),
+            extra: json::empty(),
+        }
+    }
+
+    /// Subscribes to an event, such as `mc-ready` or `tool_result:edit`, or to a [`Subscription`].
+    #[must_use]
+    pub fn on(mut self, event: impl Into<Subscription>) -> Self {
+        self.events.push(event.into());
+        self
+    }
+
+    /// The policy gets no events and shows no tools unless one of these globs matches a file.
+    #[must_use]
+    pub fn active_when(mut self, globs: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.active_when.extend(strings(globs));
+        self
+    }
+
+    /// The files for `check_file`, matched in any letter case.
+    #[must_use]
+    pub fn checks(mut self, globs: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.checks.extend(strings(globs));
+        self
+    }
+
+    /// Asks to read these files.
+    #[must_use]
+    pub fn reads(mut self, globs: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.reads.extend(strings(globs));
+        self
+    }
+
+    /// Asks to write, and so also to read, these files.
+    #[must_use]
+    pub fn writes(mut self, globs: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.writes.extend(strings(globs));
+        self
+    }
+
+    /// Asks for these environment variables.
+    #[must_use]
+    pub fn env(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.env.extend(strings(names));
+        self
+    }
+
+    /// Asks to put questions to the user's model.
+    #[must_use]
+    pub fn asks_model(self) -> Self {
+        Self { asks_model: true, ..self }
+    }
+
+    /// Declares rules, for `explain` and the configuration.
+    #[must_use]
+    pub fn rules(mut self, rules: impl IntoIterator<Item = Rule>) -> Self {
+        self.rules.extend(rules);
+        self
+    }
+
+    /// Declares commands.
+    #[must_use]
+    pub fn commands(mut self, commands: impl IntoIterator<Item = Command>) -> Self {
+        self.commands.extend(commands);
+        self
+    }
+}
+
+impl Subscription {
+    /// Every event of this type.
+    pub fn to(event: &str) -> Self {
+        Self { event: event.to_owned(), mentions: Vec::new(), files: Vec::new() }
+    }
+
+    /// Only where the prompt, or the call's name, command or paths, hold one of these in any case.
+    #[must_use]
+    pub fn mentioning(mut self, words: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.mentions.extend(strings(words));
+        self
+    }
+
+    /// Only while one of these globs matches a file.
+    #[must_use]
+    pub fn while_exists(mut self, globs: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.files.extend(strings(globs));
+        self
+    }
+}
+
+impl From<&str> for Subscription {
+    fn from(event: &str) -> Self {
+        Self::to(event)
+    }
+}
+
+impl Rule {
+    /// A rule from its page: a line of summary, then the explanation in Markdown.
+    pub fn new(name: &str, page: &str) -> Self {
+        let (summary, explanation) = page.trim().split_once("\n\n").unwrap_or((page.trim(), ""));
+        Self {
+            name: name.to_owned(),
+            summary: summary.replace('\n', " "),
+            explanation: explanation.trim().to_owned(),
+        }
+    }
+}
+
+/// Declares a rule whose doc comment is the user's page: a summary, then why and an example.
+///
+/// The constant holds the rule's name; [`rules!`] turns constants into the manifest's list.
+///
+/// ```
+/// harness_policy::rule! {
+///     /// Evidence that lives in a temporary folder.
+///     ///
+///     /// Such folders are wiped, so the reviewer finds nothing there.
+///     pub STRAY_EVIDENCE = "stray-evidence";
+/// }
+/// let [rule] = harness_policy::rules![STRAY_EVIDENCE];
+/// assert_eq!(rule.summary, "Evidence that lives in a temporary folder.");
+/// ```
+#[macro_export]
+macro_rules! rule {
+    ($($(#[doc = $line:literal])+ $visibility:vis $constant:ident = $name:literal;)+) => {$(
+        $(#[doc = $line])+
+        $visibility const $constant: &str = $name;
+
+        // A type of the constant's name, so that one import brings the page along.
+        #[doc(hidden)]
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms, reason = "named as the constant")]
+        $visibility enum $constant {}
+
+        impl $constant {
+            pub const PAGE: &str = concat!($("\n", $line),+);
+        }
+    )+};
+}
+
+/// The [`Rule`]s of constants that [`rule!`] declared.
+#[macro_export]
+macro_rules! rules {
+    ($($constant:path),* $(,)?) => {
+        [$($crate::Rule::new($constant, &<$constant>::PAGE.replace("\n ", "\n"))),*]
+    };
+}
