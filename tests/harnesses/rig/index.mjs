@@ -1,0 +1,4 @@
+export { startModel } from "./model.mjs";
+export { HARNESSES } from "./programs.mjs";
+export { BINARY, REPOSITORY, createProject } from "./project.mjs";
+export * from "./steps.mjs";
