@@ -1,0 +1,33 @@
+//! The values that become parts of a path.
+
+use harness_policy::Result;
+use serde_json::Value;
+
+use crate::task::Task;
+
+/// The longest name that file systems take.
+const MAX_SLUG_BYTES: usize = 255;
+
+/// Refuses a name that is not one plain folder.
+pub fn check_slug(flag: &str, slug: &str) -> Result<()> {
+    let fault = if slug.trim().is_empty() {
+        "it is empty"
+    } else if slug.contains(['/', '\\']) {
+        "a slash could leave the root"
+    } else if slug.starts_with(['.', '~']) {
+        "a leading `.` or `~` could leave the root or hide the run"
+    } else if slug.contains(char::is_control) || slug.trim() != slug {
+        "it has a control character, or a space at one end"
+    } else if slug.len() > MAX_SLUG_BYTES {
+        return Err(format!("--{flag} is longer than {MAX_SLUG_BYTES} bytes").into());
+    } else {
+        return Ok(());
+    };
+    Err(format!("--{flag} {slug:?} is not a folder's name: {fault}").into())
+}
+
+/// Models send a task as a number as often as they send it as text.
+pub fn task(mc: &Value) -> Result<Task> {
+    let task = Task::parse(&mc.as_str().map_or_else(|| mc.to_string(), str::to_owned));
+    Ok(task.ok_or_else(|| format!("--mc {mc} is not a task's number; 0 stands for no task"))?)
+}

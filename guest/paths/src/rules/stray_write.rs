@@ -1,0 +1,23 @@
+use harness_policy::{Context, Finding, ToolCall};
+
+use crate::places::Places;
+use crate::task::Task;
+use crate::{active_task, search};
+
+harness_policy::rule! {
+    /// An agent writes to `~/Downloads/` or `~/Public/` while a task is active.
+    ///
+    /// Off unless `blockWrites` is set, since people have good reasons to ask for a file there. The
+    /// call does not run, and the agent is told where the task's output belongs.
+    pub STRAY_WRITE = "stray-write";
+}
+
+pub fn stray_write(cx: &Context, call: &ToolCall, places: &Places) -> Option<Finding> {
+    let task = Task::parse(cx.var(active_task::VARIABLE)?);
+    let (path, place) =
+        call.writes.iter().find_map(|path| Some((path, places.lost_in(&places.blocked, path)?)))?;
+    let runs = task.as_ref().map(|task| search::current_runs(&places.root, task));
+    let right_place = places.right_place(task.as_ref(), &runs.unwrap_or_default());
+    let message = format!("{path} is in {place}/, which takes no writes while a task is active");
+    Some(Finding::error(STRAY_WRITE, message).help(format!("write it in {right_place}")))
+}
