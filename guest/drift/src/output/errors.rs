@@ -1,0 +1,101 @@
+//! The error in a failed call's output.
+
+use super::{own_lines, split};
+use crate::{hash, quote};
+
+/// So much of each end of an output is searched for its error.
+const SEARCHED_END: usize = 8 * 1024;
+/// A program that fails says so within this many lines of its end.
+const LAST_LINES: usize = 12;
+
+const ERROR_WORDS: &[&str] = &[
+    "err", "fail", "fails", "failed", "failure", "fatal", "panic", "panicked", "cannot", "denied",
+    "refused", "invalid", "unable", "assert", "expected", "received",
+];
+const ERROR_PHRASES: &[&str] = &["not found", "No such", "ould not"];
+
+/// Equal for outputs that report the same errors, whatever else they print, and whichever lines
+/// and versions they name. `None` where the errors cannot be picked out.
+pub fn gist(output: &str) -> Option<u64> {
+    if output.len() > 2 * SEARCHED_END {
+        return None;
+    }
+    let lines = own_lines(output).filter(|line| mentions_error(line) || names_position(line));
+    lines.map(hash_without_labels).reduce(u64::wrapping_add)
+}
+
+/// The line that best says what went wrong.
+pub fn headline(output: &str) -> &str {
+    let (head, _, tail) = split(output, SEARCHED_END);
+    let lines = || own_lines(head).chain(own_lines(tail));
+    lines()
+        .find(|line| states_error(line))
+        .or_else(|| lines().find(|line| mentions_error(line)))
+        .or_else(|| lines().next_back())
+        .unwrap_or_default()
+}
+
+/// Whether a program's output ends as that of a failure does.
+pub fn ends_in_error(output: &str) -> bool {
+    let tail = &output[output.ceil_char_boundary(output.len().saturating_sub(SEARCHED_END))..];
+    own_lines(tail).rev().take(LAST_LINES).any(states_error)
+}
+
+/// Whether a tool's output opens with a refusal.
+pub fn opens_with_error(output: &str) -> bool {
+    let line = super::first_line(output);
+    let mut words = line[..line.floor_char_boundary(80)].split_ascii_whitespace().take(3);
+    states_error(line) || words.any(|word| word.trim_end_matches(':').eq_ignore_ascii_case("failed"))
+}
+
+/// Whether the line is an error message, and does not merely speak of errors.
+fn states_error(line: &str) -> bool {
+    const OPENINGS: [&str; 9] =
+        ["error:", "error[", "Error:", "ERROR:", "fatal:", "panic:", "FAIL", "--- FAIL", "npm ERR!"];
+    const PARTS: [&str; 5] =
+        [" error", " fatal error", " command not found", " No such file", " Permission denied"];
+    let line = quote::without_colours(&line[..line.floor_char_boundary(400)]);
+    let mut parts = line.trim_start().split(':');
+    let first = parts.next().unwrap_or_default();
+    let is_exception = line.contains(':') && !first.contains(' ') && (first.ends_with("Error") || first.ends_with("Exception"));
+    is_exception
+        || OPENINGS.iter().any(|opening| line.trim_start().starts_with(opening))
+        || parts.any(|part| PARTS.iter().any(|known| part.strip_prefix(known).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))))
+}
+
+fn mentions_error(line: &str) -> bool {
+    let is_error_word = |word: &[u8]| {
+        let ends_with = |end: &str| {
+            word.len() >= end.len() && word[word.len() - end.len()..].eq_ignore_ascii_case(end.as_bytes())
+        };
+        ["error", "errors", "exception"].into_iter().any(ends_with)
+            || ERROR_WORDS.iter().any(|known| word.eq_ignore_ascii_case(known.as_bytes()))
+    };
+    let words = line.as_bytes().split(|byte| !byte.is_ascii_alphabetic());
+    words.filter(|word| word.len() >= 3).any(is_error_word)
+        || ERROR_PHRASES.iter().any(|phrase| line.contains(phrase))
+}
+
+/// Whether the line opens as a diagnostic does: `src/cart.py:12`, or `--> src/cart.rs:12`.
+fn names_position(line: &str) -> bool {
+    let place = line.trim_start_matches([' ', '-', '>']).split_once(':');
+    place.is_some_and(|(file, rest)| {
+        file.contains('.') && !file.contains(' ') && rest.starts_with(|digit: char| digit.is_ascii_digit())
+    })
+}
+
+/// Leaves out the numbers that name something. One that opens a phrase, as in `7 errors`, counts.
+fn hash_without_labels(line: &str) -> u64 {
+    let mut words = line.split_ascii_whitespace().peekable();
+    let (mut hash, mut previous) = (0, "");
+    while let Some(word) = words.next() {
+        let is_count = previous != "line" && words.peek().is_some() && word.bytes().all(|byte| byte.is_ascii_digit());
+        if is_count {
+            hash = hash::extend(hash, word.as_bytes());
+        } else {
+            hash = word.as_bytes().split(u8::is_ascii_digit).filter(|part| !part.is_empty()).fold(hash, hash::extend);
+        }
+        previous = word;
+    }
+    hash
+}

@@ -1,0 +1,83 @@
+//! What can be told from a tool's output.
+
+pub mod errors;
+mod volatile;
+
+use crate::hash;
+
+/// So much of each end of an output is masked; what lies between is compared as it stands.
+const MASKED_END: usize = 64 * 1024;
+/// A status or a "nothing found" is no longer than this.
+const BRIEF: usize = 300;
+
+/// Equal for outputs that differ only in times, ids, addresses and the order of lines.
+pub fn fingerprint(output: &str) -> u64 {
+    let (head, middle, tail) = split(output, MASKED_END);
+    // A sum, since parallel jobs print in any order.
+    let lines = lines(head).chain(lines(tail));
+    lines.map(volatile::hash_without).fold(hash::of(middle), u64::wrapping_add)
+}
+
+/// Up to `end` bytes of each end, cut between lines where there are any, and what is left.
+fn split(text: &str, end: usize) -> (&str, &str, &str) {
+    if text.len() <= 2 * end {
+        return (text, "", "");
+    }
+    let (from, to) = (text.floor_char_boundary(end), text.ceil_char_boundary(text.len() - end));
+    let from = text[..from].rfind('\n').unwrap_or(from);
+    let to = to + text[to..].trim_end().find('\n').unwrap_or(0);
+    (&text[..from], &text[from..to], &text[to..])
+}
+
+/// The lines as a terminal leaves them: a progress bar keeps only its last frame.
+fn lines(text: &str) -> impl DoubleEndedIterator<Item = &str> {
+    let shown = text.split('\n').map(|line| {
+        let line = line.trim_ascii_end();
+        &line[memchr::memrchr(b'\r', line.as_bytes()).map_or(0, |at| at + 1)..]
+    });
+    shown.filter(|line| !line.is_empty())
+}
+
+/// The lines that are the tool's own, without a harness's report on how it ended.
+fn own_lines(text: &str) -> impl DoubleEndedIterator<Item = &str> {
+    lines(text).filter(|line| {
+        line.len() > 40 || {
+            let line = line.to_ascii_lowercase();
+            let reports_exit =
+                line.contains("exit") && (line.contains("code") || line.contains("status"));
+            !reports_exit && !line.contains("no output")
+        }
+    })
+}
+
+/// Whether the tool itself printed nothing.
+pub fn is_silent(output: &str) -> bool {
+    output.len() <= BRIEF && own_lines(output).next().is_none()
+}
+
+/// Whether a search came back empty, or says that it did.
+pub fn found_nothing(output: &str) -> bool {
+    const SAYINGS: [&str; 8] =
+        ["no match", "no file", "no result", "nothing found", "not found", "found 0 ", "0 match", "0 result"];
+    output.len() <= BRIEF
+        && own_lines(output).all(|line| {
+            let line = line.trim().to_ascii_lowercase();
+            line == "[]" || SAYINGS.iter().any(|saying| line.starts_with(saying))
+        })
+}
+
+/// Whether the output is the status of something that has not ended yet.
+pub fn is_pending(output: &str) -> bool {
+    const STATES: [&str; 5] = ["pending", "queued", "in_progress", "in progress", "still running"];
+    // Words that also open many an ordinary log.
+    const BRIEF_STATES: [&str; 4] = ["running", "waiting", "starting", "not ready"];
+    let start = output[..output.floor_char_boundary(2 * BRIEF)].to_ascii_lowercase();
+    let is_letter = |letter: char| letter.is_ascii_alphabetic();
+    let says = |state: &&str| start.match_indices(state).any(|(at, _)| !start[..at].ends_with(is_letter));
+    STATES.iter().any(says) || output.len() <= BRIEF && BRIEF_STATES.iter().any(says)
+}
+
+/// The first line that says anything.
+pub fn first_line(output: &str) -> &str {
+    own_lines(split(output, BRIEF * 10).0).next().unwrap_or_default()
+}

@@ -1,0 +1,47 @@
+use crate::activity::Activity;
+use super::Hit;
+use crate::ladder::Alarm;
+use crate::settings::{Level, Preset};
+use crate::step::Step;
+use crate::window::Window;
+
+harness_policy::rule! {
+    /// One error keeps coming back, whatever is tried.
+    ///
+    /// When an error survives three fixes, or three ways of spelling a command, the guess at its
+    /// cause is wrong. Failures that differ are progress, so a long row of them is only noted.
+    /// Under `strict`, any three failures in a row count.
+    pub FAILURE_SPIRAL = "failure-spiral";
+}
+
+pattern_settings!(FailureSpiral {
+    /// Returns of one error within three times as many calls: 4. Under `strict`, failures in a row: 3.
+    count,
+});
+
+/// An attempt is an edit, a run, and a look at what went wrong.
+const CALLS_AN_ATTEMPT: u32 = 3;
+
+impl FailureSpiral {
+    pub(super) fn find(&self, preset: Preset, window: &Window, step: &Step) -> Option<Hit> {
+        let (limit, call) = (self.count.unwrap_or(preset.pick(4, 3)), &step.label);
+        let advice = "Find the cause of this error before the next attempt.";
+        if preset == Preset::Tuned {
+            // Polls, and one call made over and over, have rules and counts of their own.
+            if step.activity == Activity::Wait || window.repeats() >= limit {
+                return None;
+            }
+            let count = window.same_errors(limit * CALLS_AN_ATTEMPT);
+            if count >= limit {
+                let message = format!("the same error came back {count} times, last from `{call}`");
+                return Alarm::new(FAILURE_SPIRAL, message, step, advice).at(Level::Alarm);
+            }
+        }
+        let count = window.streak(|step| preset.pick(step.failed(), step.reported_failed));
+        if count < preset.pick(limit + 1, limit) {
+            return None;
+        }
+        let message = format!("{count} calls in a row failed, last `{call}`");
+        Alarm::new(FAILURE_SPIRAL, message, step, advice).at(preset.pick(Level::Note, Level::Alarm))
+    }
+}

@@ -1,0 +1,50 @@
+use crate::activity::Activity;
+use super::Hit;
+use crate::ladder::Alarm;
+use crate::settings::{Level, Preset};
+use crate::step::Step;
+use crate::window::Window;
+
+harness_policy::rule! {
+    /// One region of a file is edited over and over.
+    ///
+    /// Making the very same edit a third time means that it was undone twice, and is an alarm.
+    /// Refining a region with different edits is ordinary work, and is only noted. Under `strict`,
+    /// any second edit of a region counts.
+    pub REWORK = "rework";
+}
+
+pattern_settings!(Rework {
+    /// Edits of one region: 3, or 2 under `strict`.
+    count,
+});
+
+impl Rework {
+    pub(super) fn find(&self, preset: Preset, window: &Window, step: &Step) -> Option<Hit> {
+        let is_edit = |step: &Step| step.activity == Activity::Edit && !step.failed();
+        if !is_edit(step) {
+            return None;
+        }
+        let (limit, call) = (self.count.unwrap_or(preset.pick(3, 2)), &step.label);
+        let advice = "Work out what this code has to do before you edit it again.";
+        let count = window.same_edits();
+        if count >= limit {
+            let message = format!("`{call}` made the same edit {count} times");
+            // The error that the edits are after says more than the edit does.
+            let failure = window.recent(4).iter().rfind(|step| step.failed());
+            return Alarm::new(REWORK, message, failure.unwrap_or(step), advice).at(Level::Alarm);
+        }
+        // Each edit changes the region's text, so it is followed back from one edit to the next.
+        let (mut count, mut later) = (1, step);
+        for earlier in window.newest_first().skip(1).filter(|step| is_edit(step)) {
+            if later.regions.iter().any(|new| earlier.regions.iter().any(|old| new.revisits(old))) {
+                (count, later) = (count + 1, earlier);
+            }
+        }
+        if count < limit {
+            return None;
+        }
+        let message = format!("`{call}` edited one region {count} times");
+        Alarm::new(REWORK, message, step, advice).at(preset.pick(Level::Note, Level::Alarm))
+    }
+}
