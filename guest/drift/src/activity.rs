@@ -15,8 +15,9 @@ pub enum Activity {
 
 const GREPS: &[&str] = &["grep", "egrep", "fgrep", "rg", "ag", "ack"];
 const FINDERS: &[&str] = &["find", "fd", "ls", "locate", "which"];
-const READERS: &[&str] =
-    &["cat", "head", "tail", "sed", "nl", "wc", "less", "bat", "tree", "stat", "sort", "uniq", "cut"];
+const READERS: &[&str] = &[
+    "cat", "head", "tail", "sed", "nl", "wc", "less", "bat", "tree", "stat", "sort", "uniq", "cut",
+];
 const GIT_READERS: &[&str] = &["status", "diff", "log", "show", "blame"];
 const NEUTRAL: &[&str] = &["cd", "echo", "pwd", "true"];
 const WAITERS: &[&str] = &["sleep", "wait", "watch", "--wait", "--watch"];
@@ -32,13 +33,18 @@ impl Activity {
             "shell" if !call.invocations.is_empty() => Self::of_shell(call),
             _ => {
                 let name = call.name.to_ascii_lowercase();
-                if WAITING_TOOLS.iter().any(|word| name.contains(word)) { Self::Wait } else { Self::Run }
+                if WAITING_TOOLS.iter().any(|word| name.contains(word)) {
+                    Self::Wait
+                } else {
+                    Self::Run
+                }
             }
         }
     }
 
     fn of_shell(call: &ToolCall) -> Self {
-        let waits = |run: &Invocation| run.argv.iter().take(3).any(|word| WAITERS.contains(&word.as_str()));
+        let waits =
+            |run: &Invocation| run.argv.iter().take(3).any(|word| WAITERS.contains(&word.as_str()));
         if call.invocations.iter().any(waits) {
             return Self::Wait;
         }
@@ -76,7 +82,9 @@ pub fn grep_pattern(call: &ToolCall) -> Option<&str> {
     let mut words = grep.arguments().iter().skip(usize::from(grep.program() == "git"));
     while let Some(word) = words.next() {
         match word.as_str() {
-            "-A" | "-B" | "-C" | "-m" | "-g" | "-t" | "--include" | "--glob" | "--type" => drop(words.next()),
+            "-A" | "-B" | "-C" | "-m" | "-g" | "-t" | "--include" | "--glob" | "--type" => {
+                words.next();
+            }
             flag if flag.starts_with('-') => {}
             pattern => return Some(pattern),
         }
@@ -85,7 +93,8 @@ pub fn grep_pattern(call: &ToolCall) -> Option<&str> {
 }
 
 fn is_git(run: &Invocation, verbs: &[&str]) -> bool {
-    run.program() == "git" && run.arguments().first().is_some_and(|verb| verbs.contains(&verb.as_str()))
+    run.program() == "git"
+        && run.arguments().first().is_some_and(|verb| verbs.contains(&verb.as_str()))
 }
 
 fn greps(run: &Invocation) -> bool {

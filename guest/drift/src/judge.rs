@@ -115,7 +115,13 @@ impl Judge {
         self.closed = self.asked;
     }
 
-    pub fn consult(&mut self, settings: &JudgeSettings, window: &Window, notes: &[Finding], turn: u32) {
+    pub fn consult(
+        &mut self,
+        settings: &JudgeSettings,
+        window: &Window,
+        notes: &[Finding],
+        turn: u32,
+    ) {
         let is_due = turn.abs_diff(self.last_turn) >= settings.every_turns;
         let is_prompted = !notes.is_empty() && self.closed == self.asked;
         if !settings.enabled || self.unavailable || !(is_due || is_prompted) {
@@ -146,14 +152,30 @@ impl Judge {
         add("Latest prompt: ", &self.follow_up);
         add("Current subtask: ", &quote::short(&state::fact("subtask").unwrap_or_default(), 160));
         add("Turn: ", &turn.to_string());
-        add("Files changed: ", &if self.changed_files.is_empty() { "none".to_owned() } else { self.changed_files.join(", ") });
-        add("Weak signs: ", &notes.iter().map(|note| note.rule.as_str()).collect::<Vec<_>>().join(", "));
+        add(
+            "Files changed: ",
+            &if self.changed_files.is_empty() {
+                "none".to_owned()
+            } else {
+                self.changed_files.join(", ")
+            },
+        );
+        add(
+            "Weak signs: ",
+            &notes.iter().map(|note| note.rule.as_str()).collect::<Vec<_>>().join(", "),
+        );
         add("Errors:\n- ", &errors.join("\n- "));
         add("Last calls, oldest first:", &steps.iter().map(call_line).collect::<String>());
         text
     }
 
-    pub fn read(&mut self, settings: &JudgeSettings, window: &Window, id: &str, answer: Result<&str, &str>) -> Ruling {
+    pub fn read(
+        &mut self,
+        settings: &JudgeSettings,
+        window: &Window,
+        id: &str,
+        answer: Result<&str, &str>,
+    ) -> Ruling {
         let Some(number) = id.strip_prefix("judge-").and_then(|number| number.parse().ok()) else {
             return Ruling::Nothing;
         };
@@ -161,10 +183,16 @@ impl Judge {
         if is_open {
             self.closed = number;
         }
-        let note = |why: String| Ruling::Note(Finding::note(JUDGE, format!("{why}; the rules' verdict stands")));
+        let note = |why: String| {
+            Ruling::Note(Finding::note(JUDGE, format!("{why}; the rules' verdict stands")))
+        };
         let answer = match answer.map(Answer::parse) {
-            Err(why) => return note(format!("the judge gave no answer: {}", quote::short(why, 200))),
-            Ok(Err(why)) => return note(format!("the judge's reply is not the JSON asked for: {why}")),
+            Err(why) => {
+                return note(format!("the judge gave no answer: {}", quote::short(why, 200)));
+            }
+            Ok(Err(why)) => {
+                return note(format!("the judge's reply is not the JSON asked for: {why}"));
+            }
             Ok(Ok(answer)) => answer,
         };
         let Some(last) = window.last().filter(|_| is_open && answer.drifted) else {
@@ -178,8 +206,16 @@ impl Judge {
             return note("the judge sees drift, but advises to continue".to_owned());
         }
         let step = window.recent(4).iter().rfind(|step| step.failed()).unwrap_or(last);
-        let message = format!("the judge is {percent}% sure that the work around `{}` has drifted", step.label);
-        let mut alarm = Alarm::new(JUDGE, message, step, "Read the task again, and make the next call serve it.");
+        let message = format!(
+            "the judge is {percent}% sure that the work around `{}` has drifted",
+            step.label
+        );
+        let mut alarm = Alarm::new(
+            JUDGE,
+            message,
+            step,
+            "Read the task again, and make the next call serve it.",
+        );
         if !answer.patterns.is_empty() {
             alarm.evidence.insert_str(0, &format!("It names: \"{}\". ", answer.patterns));
         }
@@ -206,7 +242,10 @@ impl Answer {
         let confidence = object["confidence"].as_f64().filter(|value| (0.0..=1.0).contains(value));
         Ok(Self {
             drifted: object["drifted"].as_bool().ok_or("`drifted` is not true or false")?,
-            patterns: quote::short(&patterns?.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(", "), 80),
+            patterns: quote::short(
+                &patterns?.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(", "),
+                80,
+            ),
             confidence: confidence.ok_or("`confidence` is not a number from 0 to 1")?,
             action: match object["action"].as_str() {
                 Some("continue") => Action::Continue,

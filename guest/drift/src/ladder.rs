@@ -28,9 +28,13 @@ impl Alarm {
     pub fn new(rule: &'static str, message: String, step: &Step, advice: &'static str) -> Self {
         let (call, excerpt) = (&step.label, &step.excerpt);
         let (evidence, dead_end) = match (step.failed(), excerpt.is_empty()) {
-            (true, false) => (format!("Error: \"{excerpt}\". "), format!("`{call}` fails with \"{excerpt}\"")),
+            (true, false) => {
+                (format!("Error: \"{excerpt}\". "), format!("`{call}` fails with \"{excerpt}\""))
+            }
             (true, true) => (String::new(), format!("`{call}` keeps failing")),
-            (false, false) => (format!("Result: \"{excerpt}\". "), format!("`{call}` only gives \"{excerpt}\"")),
+            (false, false) => {
+                (format!("Result: \"{excerpt}\". "), format!("`{call}` only gives \"{excerpt}\""))
+            }
             (false, true) => (String::new(), format!("`{call}` leads nowhere")),
         };
         Self { rule, message, evidence, advice, dead_end }
@@ -122,12 +126,15 @@ impl Ladder {
                      what blocks you.",
                     self.dead_ends.join("\n- ")
                 );
-                let notice = format!("The agent is stuck, and was told to start afresh: {message}.");
+                let notice =
+                    format!("The agent is stuck, and was told to start afresh: {message}.");
                 verdict.context(&summary).restart(summary).notice(notice)
             }
             Rung::Halt => {
                 let reason = format!("Stopped, as a restart did not help: {message}. {evidence}");
-                Verdict { decision: Decision::Halt, ..verdict }.context(reason.trim_end()).notice(reason.trim_end())
+                Verdict { decision: Decision::Halt, ..verdict }
+                    .context(reason.trim_end())
+                    .notice(reason.trim_end())
             }
         }
     }

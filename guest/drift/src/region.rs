@@ -20,14 +20,21 @@ pub struct Region {
 #[derive(Serialize, Deserialize)]
 enum Place {
     WholeFile,
-    Lines { first: u32, last: u32 },
+    Lines {
+        first: u32,
+        last: u32,
+    },
     /// Hashes of lines that the edit took out, and of lines that it put in.
-    Text { removed: Vec<u32>, added: Vec<u32> },
+    Text {
+        removed: Vec<u32>,
+        added: Vec<u32>,
+    },
 }
 
 impl Region {
     pub fn all_of(call: &ToolCall) -> Vec<Self> {
-        let region = |change: &Change| Self { file: hash::of(&change.path), place: Place::of(call, change) };
+        let region =
+            |change: &Change| Self { file: hash::of(&change.path), place: Place::of(call, change) };
         call.changes.iter().take(MOST_CHANGES).map(region).collect()
     }
 
@@ -40,7 +47,9 @@ impl Region {
         self.shares_file(earlier)
             && match (&self.place, &earlier.place) {
                 (Place::WholeFile, Place::WholeFile) => true,
-                (Place::Lines { first, last }, Place::Lines { first: from, last: to }) => first <= to && from <= last,
+                (Place::Lines { first, last }, Place::Lines { first: from, last: to }) => {
+                    first <= to && from <= last
+                }
                 (Place::Text { removed, .. }, Place::Text { removed: gone, added }) => {
                     removed.iter().any(|line| added.contains(line) || gone.contains(line))
                 }
@@ -77,7 +86,9 @@ fn line_range(input: &str) -> Option<Place> {
         let name = name.to_ascii_lowercase();
         if name.contains("range") || name.contains("line") {
             let text = value.to_string();
-            numbers.extend(text.split(|digit: char| !digit.is_ascii_digit()).flat_map(str::parse::<u32>));
+            numbers.extend(
+                text.split(|digit: char| !digit.is_ascii_digit()).flat_map(str::parse::<u32>),
+            );
         }
     }
     Some(Place::Lines { first: *numbers.iter().min()?, last: *numbers.iter().max()? })

@@ -4,7 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::judge::JudgeSettings;
-use crate::patterns::{Cycling, FailureSpiral, FruitlessSearch, PhraseSearch, Polling, Reading, Repetition, Rework};
+use crate::patterns::{
+    Cycling, FailureSpiral, FruitlessSearch, PhraseSearch, Polling, Reading, Repetition, Rework,
+};
 
 const WINDOW_SIZES: std::ops::RangeInclusive<u32> = 12..=200;
 
@@ -105,9 +107,13 @@ impl Drift {
         ];
         for (name, count, least, most) in counts {
             match count {
-                Some(count) if count < least => return Err(format!("`{name}` is {count}; it must be at least {least}")),
+                Some(count) if count < least => {
+                    return Err(format!("`{name}` is {count}; it must be at least {least}"));
+                }
                 Some(count) if count > most => {
-                    return Err(format!("`{name}` is {count}, which a `window` of {window} calls cannot hold"));
+                    return Err(format!(
+                        "`{name}` is {count}, which a `window` of {window} calls cannot hold"
+                    ));
                 }
                 _ => {}
             }

@@ -50,7 +50,8 @@ impl Step {
         let mut activity = Activity::of(call);
         let found_nothing = activity == Activity::Search && output::found_nothing(text);
         let mut failed = !found_nothing && has_failed(result, activity);
-        let may_poll = activity == Activity::Run || activity.only_looks() && call.kind == "shell";
+        let may_poll =
+            activity == Activity::Run || activity == Activity::Read && call.kind == "shell";
         if may_poll && output::is_pending(text) && !(failed && errors::gist(text).is_some()) {
             // Some status commands exit with a code of their own until the job is done.
             (activity, failed) = (Activity::Wait, false);

@@ -18,7 +18,9 @@ pub struct Window {
 
 impl Window {
     pub fn push(&mut self, mut step: Step, size: u32) -> &Step {
-        if step.activity == Activity::Wait && self.last().is_some_and(|last| last.activity == Activity::Edit) {
+        if step.activity == Activity::Wait
+            && self.last().is_some_and(|last| last.activity == Activity::Edit)
+        {
             // A pause after an edit is part of trying the edit out.
             step.activity = Activity::Run;
         }
@@ -35,7 +37,8 @@ impl Window {
             self.idle_polls = if is_old { self.idle_polls + 1 } else { 1 };
             self.steps[newest].stale = is_old;
         } else {
-            self.steps[newest].stale = self.repeats() > 1 || self.same_edits() > 1 || self.same_errors(size) > 1;
+            self.steps[newest].stale =
+                self.repeats() > 1 || self.same_edits() > 1 || self.same_errors(size) > 1;
         }
         if self.steps[newest].is_new_change() {
             self.idle_polls = 0;
@@ -47,10 +50,13 @@ impl Window {
     fn is_poll(&self, at: usize) -> bool {
         let step = &self.steps[at];
         let follows_pause = self.steps[..at].last().is_some_and(|before| {
-            before.activity == Activity::Wait && before.excerpt.is_empty() && before.call != step.call
+            before.activity == Activity::Wait
+                && before.excerpt.is_empty()
+                && before.call != step.call
         });
         let is_made_again = || self.steps[..at].iter().any(|earlier| earlier.call == step.call);
-        step.activity == Activity::Wait || step.activity != Activity::Edit && follows_pause && is_made_again()
+        step.activity == Activity::Wait
+            || step.activity != Activity::Edit && follows_pause && is_made_again()
     }
 
     /// After a compaction the agent has to read again what it read before.
@@ -100,7 +106,8 @@ impl Window {
     pub fn same_edits(&self) -> u32 {
         let edit = self.last().filter(|step| step.activity == Activity::Edit && !step.failed());
         edit.map_or(0, |edit| {
-            self.newest_first().filter(|step| step.call == edit.call && !step.failed()).count() as u32
+            self.newest_first().filter(|step| step.call == edit.call && !step.failed()).count()
+                as u32
         })
     }
 
@@ -116,8 +123,10 @@ impl Window {
             }
             let same_error = match (failure, earlier.failure) {
                 (_, None) => false,
-                (Failure::Explained { gist: Some(gist) }, Some(Failure::Explained { gist: Some(other) }))
-                    if gist == other && !same_call && !changed => true,
+                (
+                    Failure::Explained { gist: Some(gist) },
+                    Some(Failure::Explained { gist: Some(other) }),
+                ) if gist == other && !same_call && !changed => true,
                 (Failure::Explained { .. }, _) => earlier.result == step.result,
                 (Failure::Silent, _) => same_call && earlier.result == step.result,
             };

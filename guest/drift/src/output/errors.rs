@@ -9,8 +9,8 @@ const SEARCHED_END: usize = 8 * 1024;
 const LAST_LINES: usize = 12;
 
 const ERROR_WORDS: &[&str] = &[
-    "err", "fail", "fails", "failed", "failure", "fatal", "panic", "panicked", "cannot", "denied",
-    "refused", "invalid", "unable", "assert", "expected", "received",
+    "err", "fail", "fails", "failing", "failed", "failure", "fatal", "panic", "panicked", "cannot",
+    "denied", "refused", "invalid", "unable", "assert", "expected", "received",
 ];
 const ERROR_PHRASES: &[&str] = &["not found", "No such", "ould not"];
 
@@ -45,28 +45,38 @@ pub fn ends_in_error(output: &str) -> bool {
 pub fn opens_with_error(output: &str) -> bool {
     let line = super::first_line(output);
     let mut words = line[..line.floor_char_boundary(80)].split_ascii_whitespace().take(3);
-    states_error(line) || words.any(|word| word.trim_end_matches(':').eq_ignore_ascii_case("failed"))
+    states_error(line)
+        || words.any(|word| word.trim_end_matches(':').eq_ignore_ascii_case("failed"))
 }
 
 /// Whether the line is an error message, and does not merely speak of errors.
 fn states_error(line: &str) -> bool {
-    const OPENINGS: [&str; 9] =
-        ["error:", "error[", "Error:", "ERROR:", "fatal:", "panic:", "FAIL", "--- FAIL", "npm ERR!"];
+    const OPENINGS: [&str; 9] = [
+        "error:", "error[", "Error:", "ERROR:", "fatal:", "panic:", "FAIL", "--- FAIL", "npm ERR!",
+    ];
     const PARTS: [&str; 5] =
         [" error", " fatal error", " command not found", " No such file", " Permission denied"];
     let line = quote::without_colours(&line[..line.floor_char_boundary(400)]);
     let mut parts = line.trim_start().split(':');
     let first = parts.next().unwrap_or_default();
-    let is_exception = line.contains(':') && !first.contains(' ') && (first.ends_with("Error") || first.ends_with("Exception"));
+    let is_exception = line.contains(':')
+        && !first.contains(' ')
+        && (first.ends_with("Error") || first.ends_with("Exception"));
     is_exception
         || OPENINGS.iter().any(|opening| line.trim_start().starts_with(opening))
-        || parts.any(|part| PARTS.iter().any(|known| part.strip_prefix(known).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))))
+        || parts.any(|part| {
+            PARTS.iter().any(|known| {
+                part.strip_prefix(known)
+                    .is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
+            })
+        })
 }
 
 fn mentions_error(line: &str) -> bool {
     let is_error_word = |word: &[u8]| {
         let ends_with = |end: &str| {
-            word.len() >= end.len() && word[word.len() - end.len()..].eq_ignore_ascii_case(end.as_bytes())
+            word.len() >= end.len()
+                && word[word.len() - end.len()..].eq_ignore_ascii_case(end.as_bytes())
         };
         ["error", "errors", "exception"].into_iter().any(ends_with)
             || ERROR_WORDS.iter().any(|known| word.eq_ignore_ascii_case(known.as_bytes()))
@@ -80,7 +90,9 @@ fn mentions_error(line: &str) -> bool {
 fn names_position(line: &str) -> bool {
     let place = line.trim_start_matches([' ', '-', '>']).split_once(':');
     place.is_some_and(|(file, rest)| {
-        file.contains('.') && !file.contains(' ') && rest.starts_with(|digit: char| digit.is_ascii_digit())
+        file.contains('.')
+            && !file.contains(' ')
+            && rest.starts_with(|digit: char| digit.is_ascii_digit())
     })
 }
 
@@ -89,11 +101,17 @@ fn hash_without_labels(line: &str) -> u64 {
     let mut words = line.split_ascii_whitespace().peekable();
     let (mut hash, mut previous) = (0, "");
     while let Some(word) = words.next() {
-        let is_count = previous != "line" && words.peek().is_some() && word.bytes().all(|byte| byte.is_ascii_digit());
+        let is_count = previous != "line"
+            && words.peek().is_some()
+            && word.bytes().all(|byte| byte.is_ascii_digit());
         if is_count {
             hash = hash::extend(hash, word.as_bytes());
         } else {
-            hash = word.as_bytes().split(u8::is_ascii_digit).filter(|part| !part.is_empty()).fold(hash, hash::extend);
+            hash = word
+                .as_bytes()
+                .split(u8::is_ascii_digit)
+                .filter(|part| !part.is_empty())
+                .fold(hash, hash::extend);
         }
         previous = word;
     }

@@ -57,8 +57,16 @@ pub fn is_silent(output: &str) -> bool {
 
 /// Whether a search came back empty, or says that it did.
 pub fn found_nothing(output: &str) -> bool {
-    const SAYINGS: [&str; 8] =
-        ["no match", "no file", "no result", "nothing found", "not found", "found 0 ", "0 match", "0 result"];
+    const SAYINGS: [&str; 8] = [
+        "no match",
+        "no file",
+        "no result",
+        "nothing found",
+        "not found",
+        "found 0 ",
+        "0 match",
+        "0 result",
+    ];
     output.len() <= BRIEF
         && own_lines(output).all(|line| {
             let line = line.trim().to_ascii_lowercase();
@@ -73,7 +81,8 @@ pub fn is_pending(output: &str) -> bool {
     const BRIEF_STATES: [&str; 4] = ["running", "waiting", "starting", "not ready"];
     let start = output[..output.floor_char_boundary(2 * BRIEF)].to_ascii_lowercase();
     let is_letter = |letter: char| letter.is_ascii_alphabetic();
-    let says = |state: &&str| start.match_indices(state).any(|(at, _)| !start[..at].ends_with(is_letter));
+    let says =
+        |state: &&str| start.match_indices(state).any(|(at, _)| !start[..at].ends_with(is_letter));
     STATES.iter().any(says) || output.len() <= BRIEF && BRIEF_STATES.iter().any(says)
 }
 

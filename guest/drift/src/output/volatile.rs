@@ -12,8 +12,22 @@ const TIME_UNITS: &[&str] = &[
 ];
 /// Words after which a number is a label or a time.
 const LABELS: &[&str] = &[
-    "id", "pid", "tid", "process", "thread", "node", "port", "seed", "attempt", "retry", "time",
-    "timestamp", "duration", "elapsed", "took", "ms",
+    "id",
+    "pid",
+    "tid",
+    "process",
+    "thread",
+    "node",
+    "port",
+    "seed",
+    "attempt",
+    "retry",
+    "time",
+    "timestamp",
+    "duration",
+    "elapsed",
+    "took",
+    "ms",
 ];
 
 /// The hash of a line without its volatile parts.
@@ -60,18 +74,26 @@ fn volatile_end(line: &[u8], word: Range<usize>) -> Option<usize> {
     let (before, text) = (&line[..word.start], &line[word.clone()]);
     if is_id(text) || follows_label(before) {
         // The other groups of a UUID, or a time's decimals.
-        return Some(run_end(line, word.end, |byte| byte.is_ascii_alphanumeric() || b"-.".contains(byte)));
+        return Some(run_end(line, word.end, |byte| {
+            byte.is_ascii_alphanumeric() || b"-.".contains(byte)
+        }));
     }
     if !text[0].is_ascii_digit() {
         return None;
     }
     let rest = &line[word.start..];
     let is_port = text.len() == 5 && before.ends_with(b":");
-    let is_bracketed_pid = text.len() >= 4 && matches!((before.last(), line.get(word.end)), (Some(b'['), Some(b']')) | (Some(b'('), Some(b')')));
+    let is_bracketed_pid = text.len() >= 4
+        && matches!(
+            (before.last(), line.get(word.end)),
+            (Some(b'['), Some(b']')) | (Some(b'('), Some(b')'))
+        );
     if is_port || is_bracketed_pid {
         return Some(word.end);
     }
-    moment_or_address(before, rest).or_else(|| duration_or_rate(rest)).map(|length| word.start + length)
+    moment_or_address(before, rest)
+        .or_else(|| duration_or_rate(rest))
+        .map(|length| word.start + length)
 }
 
 fn is_id(word: &[u8]) -> bool {
@@ -82,14 +104,16 @@ fn is_id(word: &[u8]) -> bool {
         // Seconds since 1970, or longer; a shorter number is a size or a count.
         return word.len() >= 10;
     }
-    let switches = word.windows(2).filter(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit());
+    let switches =
+        word.windows(2).filter(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit());
     word.starts_with(b"0x") || word.iter().all(u8::is_ascii_hexdigit) || switches.count() >= 4
 }
 
 fn follows_label(before: &[u8]) -> bool {
     let gap = before.iter().rev().take(4).take_while(|byte| b" :=#\"'".contains(byte)).count();
     let before = &before[..before.len() - gap];
-    let letters = before.iter().rev().take(12).take_while(|byte| byte.is_ascii_alphabetic()).count();
+    let letters =
+        before.iter().rev().take(12).take_while(|byte| byte.is_ascii_alphabetic()).count();
     let word = &before[before.len() - letters..];
     word.ends_with(b"Id") || letters > 1 && is_one_of(word, LABELS)
 }
@@ -129,7 +153,8 @@ fn duration_or_rate(text: &[u8]) -> Option<usize> {
         return Some(start + "µs".len());
     }
     let end = run_end(text, start, u8::is_ascii_alphabetic);
-    let is_rate = text[end..].starts_with(b"/s") && !text.get(end + 2).is_some_and(u8::is_ascii_alphabetic);
+    let is_rate =
+        text[end..].starts_with(b"/s") && !text.get(end + 2).is_some_and(u8::is_ascii_alphabetic);
     let is_time = TIME_UNITS.iter().any(|unit| unit.as_bytes() == &text[start..end]);
     (is_rate || is_time).then_some(end)
 }

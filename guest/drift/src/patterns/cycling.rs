@@ -1,5 +1,5 @@
-use crate::activity::Activity;
 use super::Hit;
+use crate::activity::Activity;
 use crate::ladder::Alarm;
 use crate::settings::{Level, Preset};
 use crate::step::Step;
@@ -63,7 +63,8 @@ fn alternating_tools(window: &Window, step: &Step, limit: u32) -> Option<Hit> {
         return None;
     }
     let calls = names(&recent.iter().collect::<Vec<_>>());
-    let message = format!("{tools} tools alternated for {limit} calls with no change made: {calls}");
+    let message =
+        format!("{tools} tools alternated for {limit} calls with no change made: {calls}");
     let failure = recent.iter().rfind(|step| step.failed());
     Alarm::new(CYCLING, message, failure.unwrap_or(step), ADVICE).at(Level::Alarm)
 }

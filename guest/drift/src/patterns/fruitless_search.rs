@@ -25,6 +25,7 @@ impl FruitlessSearch {
         }
         let message = format!("{count} searches in a row found nothing, last `{}`", step.label);
         let advice = "List the folder or read its entry point instead of guessing names.";
-        Alarm::new(FRUITLESS_SEARCH, message, step, advice).at(preset.pick(Level::Note, Level::Alarm))
+        Alarm::new(FRUITLESS_SEARCH, message, step, advice)
+            .at(preset.pick(Level::Note, Level::Alarm))
     }
 }

@@ -59,7 +59,13 @@ pub fn rules() -> [Rule; 8] {
 pub fn find(settings: &Drift, window: &Window) -> Vec<Hit> {
     let Some(step) = window.last() else { return Vec::new() };
     let Drift { preset, repetition, failure_spiral, cycling, rework, .. } = settings;
-    let Drift { reading_without_acting: reading, fruitless_search, phrase_search, endless_polling, .. } = settings;
+    let Drift {
+        reading_without_acting: reading,
+        fruitless_search,
+        phrase_search,
+        endless_polling,
+        ..
+    } = settings;
     let preset = *preset;
     let found = [
         (repetition.level, repetition.find(preset, window, step)),

@@ -35,8 +35,10 @@ impl Reading {
         if window.looks < limit {
             return None;
         }
-        let message = format!("{} reads in a row with nothing done, last `{}`", window.looks, step.label);
+        let message =
+            format!("{} reads in a row with nothing done, last `{}`", window.looks, step.label);
         let advice = "Act on what you know, or say what you are looking for.";
-        Alarm::new(READING_WITHOUT_ACTING, message, step, advice).at(preset.pick(Level::Note, Level::Alarm))
+        Alarm::new(READING_WITHOUT_ACTING, message, step, advice)
+            .at(preset.pick(Level::Note, Level::Alarm))
     }
 }

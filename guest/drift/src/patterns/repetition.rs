@@ -1,5 +1,5 @@
-use crate::activity::Activity;
 use super::Hit;
+use crate::activity::Activity;
 use crate::ladder::Alarm;
 use crate::settings::{Level, Preset};
 use crate::step::Step;
@@ -29,7 +29,8 @@ impl Repetition {
         if count < self.count.unwrap_or(preset.pick(4, 3)) {
             return None;
         }
-        let (call, advice) = (&step.label, "Running it again will not help; change something first.");
+        let (call, advice) =
+            (&step.label, "Running it again will not help; change something first.");
         let message = match preset {
             Preset::Tuned if step.failed() => format!("`{call}` failed the same way {count} times"),
             Preset::Tuned => format!("`{call}` gave the same result {count} times"),

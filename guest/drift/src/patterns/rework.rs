@@ -1,5 +1,5 @@
-use crate::activity::Activity;
 use super::Hit;
+use crate::activity::Activity;
 use crate::ladder::Alarm;
 use crate::settings::{Level, Preset};
 use crate::step::Step;

@@ -25,7 +25,8 @@ fn judged(workspace: &mut Workspace<Drift>, reply: Result<&str, &str>) -> Verdic
 }
 
 fn drifted(action: &str, confidence: f64) -> String {
-    json!({"drifted": true, "patterns": ["off task"], "confidence": confidence, "action": action}).to_string()
+    json!({"drifted": true, "patterns": ["off task"], "confidence": confidence, "action": action})
+        .to_string()
 }
 
 #[test]
@@ -63,7 +64,8 @@ fn the_question_holds_the_state_of_the_work_and_no_secret() {
     state::publish("subtask", "t2: add a test");
     workspace.tool_result(edit("src/cart.c", "a", "b").succeeds(""));
     workspace.tool_result(failing_build());
-    workspace.tool_result(shell("API_KEY=hunter2hunter2 ./pay").succeeds("password=hunter2hunter2"));
+    workspace
+        .tool_result(shell("API_KEY=hunter2hunter2 ./pay").succeeds("password=hunter2hunter2"));
     let text = work(&mut workspace, 5).remove(0).text;
     for part in [
         "Task: Round the cart's total to whole cents.\nLatest prompt: Go on.",
@@ -85,7 +87,11 @@ fn the_question_stays_near_700_tokens() {
     workspace.prompt(&long);
     for letter in 'a'..='x' {
         let call = shell(&format!("./{letter} {long}"));
-        workspace.tool_result(if letter < 'v' { call.succeeds(&long) } else { call.fails(&format!("{letter} {long}")) });
+        workspace.tool_result(if letter < 'v' {
+            call.succeeds(&long)
+        } else {
+            call.fails(&format!("{letter} {long}"))
+        });
     }
     let text = workspace.take_questions().pop().unwrap().text;
     assert_eq!(text.matches(" => ").count(), 12);
@@ -119,7 +125,9 @@ fn no_drift_and_outdated_answers_change_nothing() {
     let question = work(&mut workspace, 8).remove(0);
     workspace.prompt("Now something else.");
     work(&mut workspace, 8);
-    assert!(workspace.answer("model", &question.id, Ok(&drifted("nudge", 1.0))).findings.is_empty());
+    assert!(
+        workspace.answer("model", &question.id, Ok(&drifted("nudge", 1.0))).findings.is_empty()
+    );
 }
 
 #[test]

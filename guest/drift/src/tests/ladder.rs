@@ -20,7 +20,11 @@ fn a_loop_climbs_to_a_restart_which_resets_the_counters() {
     assert_eq!(rungs(&verdicts), ["4 soft nudge", "6 strong nudge", "8 restart", "12 soft nudge"]);
     assert!(verdicts.iter().all(|verdict| verdict.decision == Decision::Pass));
     let summary = verdicts[7].restart.as_deref().unwrap();
-    assert!(summary.contains("\n- `make` fails with \"ld: error: undefined symbol: round_total\"\nRestate"));
+    assert!(
+        summary.contains(
+            "\n- `make` fails with \"ld: error: undefined symbol: round_total\"\nRestate"
+        )
+    );
     assert_eq!(verdicts[7].context, verdicts[7].restart);
 }
 
@@ -33,27 +37,37 @@ fn halt_tops_the_ladder_when_it_is_set() {
 
 #[test]
 fn a_nudge_names_the_call_and_the_error_and_the_message_holds_no_output() {
-    for verdict in play(json!({}), vec![failing_build(); 8]).iter().filter(|verdict| !verdict.findings.is_empty()) {
+    for verdict in play(json!({}), vec![failing_build(); 8])
+        .iter()
+        .filter(|verdict| !verdict.findings.is_empty())
+    {
         let (nudge, finding) = (verdict.context.as_deref().unwrap(), &verdict.findings[0]);
         assert!(nudge.contains("`make`") && nudge.contains("undefined symbol"), "{nudge}");
         assert!(finding.help.as_deref().unwrap().contains("undefined symbol"));
-        assert!(finding.message.starts_with("`make` failed") && !finding.message.contains("symbol"));
+        assert!(
+            finding.message.starts_with("`make` failed") && !finding.message.contains("symbol")
+        );
     }
 }
 
 #[test]
 fn quotes_are_short_and_hold_no_secret() {
     let token = format!("ghp_{}", "a1B2c3".repeat(6));
-    let result = shell(&format!("curl {} -u {token}", "x".repeat(60))).fails(&format!("\x1b[31merror:\x1b[0m {token} {}", "y".repeat(900)));
+    let result = shell(&format!("curl {} -u {token}", "x".repeat(60)))
+        .fails(&format!("\x1b[31merror:\x1b[0m {token} {}", "y".repeat(900)));
     let nudge = play(json!({}), vec![result; 4]).remove(3).context.unwrap();
-    assert!(!nudge.contains("ghp_") && nudge.contains("\"error: [redacted] y") && nudge.len() < 350, "{nudge}");
+    assert!(
+        !nudge.contains("ghp_") && nudge.contains("\"error: [redacted] y") && nudge.len() < 350,
+        "{nudge}"
+    );
 }
 
 #[test]
 fn progress_leads_back_to_the_bottom() {
     let work = (0..12).map(|n| shell(&format!("./step {n}")).succeeds(""));
     let other_loop = vec![shell("./deploy").fails("error: locked"); 4];
-    let verdicts = play(json!({}), vec![failing_build(); 6].into_iter().chain(work).chain(other_loop));
+    let verdicts =
+        play(json!({}), vec![failing_build(); 6].into_iter().chain(work).chain(other_loop));
     assert_eq!(rungs(&verdicts), ["4 soft nudge", "6 strong nudge", "22 soft nudge"]);
 }
 

@@ -25,8 +25,14 @@ fn play(settings: Value, results: impl IntoIterator<Item = ToolResult>) -> Vec<V
 
 /// The number of the call, from 1, and the rule of each finding that passes the test.
 fn findings(verdicts: &[Verdict], test: impl Fn(Severity) -> bool) -> Vec<(usize, String)> {
-    let numbered = verdicts.iter().zip(1..).flat_map(|(verdict, call)| verdict.findings.iter().map(move |finding| (call, finding)));
-    numbered.filter(|(_, finding)| test(finding.severity)).map(|(call, finding)| (call, finding.rule.clone())).collect()
+    let numbered = verdicts
+        .iter()
+        .zip(1..)
+        .flat_map(|(verdict, call)| verdict.findings.iter().map(move |finding| (call, finding)));
+    numbered
+        .filter(|(_, finding)| test(finding.severity))
+        .map(|(call, finding)| (call, finding.rule.clone()))
+        .collect()
 }
 
 /// The first alarm, as `rule at call`, or `quiet`.

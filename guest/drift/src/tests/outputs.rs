@@ -42,7 +42,8 @@ fn other_numbers_count() {
 fn huge_outputs_that_differ_only_in_the_middle_differ() {
     for filler in ["a line of a long log\n", "ünbroken "] {
         let half = filler.repeat(250_000);
-        let output = |middle: &str, time: &str| fingerprint(&format!("{half}{middle}{half}\nin {time}"));
+        let output =
+            |middle: &str, time: &str| fingerprint(&format!("{half}{middle}{half}\nin {time}"));
         assert_ne!(output("a", "1.5s"), output("b", "1.5s"));
         assert_eq!(output("a", "1.5s"), output("a", "2.5s"));
     }
@@ -51,7 +52,10 @@ fn huge_outputs_that_differ_only_in_the_middle_differ() {
 #[test]
 fn the_headline_is_the_line_that_states_the_error() {
     for (output, line) in [
-        ("Compiling errors v1\nerror[E0425]: no `x`\nerror: could not compile", "error[E0425]: no `x`"),
+        (
+            "Compiling errors v1\nerror[E0425]: no `x`\nerror: could not compile",
+            "error[E0425]: no `x`",
+        ),
         ("Traceback (most recent call last):\n  raise error\nKeyError: 'qas'", "KeyError: 'qas'"),
         ("Exit code 1\nstarting\nthe disk is full", "the disk is full"),
     ] {

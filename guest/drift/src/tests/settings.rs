@@ -21,7 +21,10 @@ fn senseless_settings_are_refused_by_name() {
     for (settings, error) in [
         (json!({"window": 5000}), "`window` is 5000; it must be from 12 to 200"),
         (json!({"rework": {"count": 0}}), "`rework.count` is 0; it must be at least 2"),
-        (json!({"cycling": {"count": 50}}), "`cycling.count` is 50, which a `window` of 21 calls cannot hold"),
+        (
+            json!({"cycling": {"count": 50}}),
+            "`cycling.count` is 50, which a `window` of 21 calls cannot hold",
+        ),
         (json!({"judge": {"confidence": 70}}), "`judge.confidence` must be from 0 to 1"),
         (json!({"preset": "lax"}), "unknown variant `lax`, expected `tuned` or `strict`"),
     ] {

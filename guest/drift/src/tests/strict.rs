@@ -23,12 +23,17 @@ fn the_same_call_three_times_in_a_row_whatever_it_returns() {
 fn three_failures_in_a_row_of_any_kind() {
     let failure = |name: &str| shell(name).fails(name);
     assert_eq!(strict(["a", "b", "c"].map(failure)), "failure-spiral at 3");
-    assert_eq!(strict([failure("a"), failure("b"), shell("c").succeeds(""), failure("d")]), "quiet");
+    assert_eq!(
+        strict([failure("a"), failure("b"), shell("c").succeeds(""), failure("d")]),
+        "quiet"
+    );
 }
 
 #[test]
 fn two_or_three_tools_alternate_for_five_calls_without_a_change() {
-    let round = |tools: usize| (0..8).map(move |n| tool(&format!("t{}", n % tools), json!({"n": n})).succeeds(""));
+    let round = |tools: usize| {
+        (0..8).map(move |n| tool(&format!("t{}", n % tools), json!({"n": n})).succeeds(""))
+    };
     assert_eq!(strict(round(2)), "cycling at 5");
     assert_eq!(strict(round(3)), "cycling at 5");
     assert_eq!(strict(round(4)), "quiet");
@@ -48,7 +53,10 @@ fn reading_is_free_to_turn_8_then_limited_to_12_and_after_turn_15_to_6() {
 fn two_edits_of_one_region() {
     let change = |path, old, new| edit(path, old, new).succeeds("");
     let first = || change("a.py", "limit = 1", "limit = 2");
-    assert_eq!(strict([first(), change("a.py", "def f():\n  limit = 2", "def f():\n  limit = 3")]), "rework at 2");
+    assert_eq!(
+        strict([first(), change("a.py", "def f():\n  limit = 2", "def f():\n  limit = 3")]),
+        "rework at 2"
+    );
     assert_eq!(strict([first(), change("a.py", "name = 1", "name = 2")]), "quiet");
     assert_eq!(strict([first(), change("b.py", "limit = 2", "limit = 3")]), "quiet");
     assert_eq!(strict(["a", "b"].map(|text| write("a.py", text).succeeds(""))), "rework at 2");
@@ -75,7 +83,8 @@ fn eight_searches_in_a_row_that_find_nothing() {
 
 #[test]
 fn three_greps_in_a_row_for_three_or_more_words() {
-    let greps = |phrase: &'static str| (0..3).map(move |n| search(&format!("{phrase}{n}")).succeeds("hit"));
+    let greps =
+        |phrase: &'static str| (0..3).map(move |n| search(&format!("{phrase}{n}")).succeeds("hit"));
     assert_eq!(strict(greps("where totals round")), "phrase-search at 3");
     assert_eq!(strict(greps("fn round")), "quiet");
     let in_shell = |n| shell(&format!("grep -rn -A 3 'where totals round' src{n}")).succeeds("hit");
