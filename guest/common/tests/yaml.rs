@@ -35,6 +35,13 @@ fn scalars_are_typed_by_the_core_schema() {
 }
 
 #[test]
+fn a_bracket_may_close_under_its_key() {
+    let text = "a: {\r\n  \"b\": [\r\n    \"c\"\r\n  ] # c\r\n}\r\nd: [\r\n  \"e\",\r\n]\r\n";
+    assert_eq!(yaml::parse(text).unwrap().to_json(), json!({"a": {"b": ["c"]}, "d": ["e"]}));
+    assert_eq!(yaml::parse(&format!("{text}a: 1")).unwrap_err().line, 9);
+}
+
+#[test]
 fn faults_have_their_place() {
     let text = "---\r\né: 1\r\nb: 2\r\né: 3\r\n---\r\n";
     let error = frontmatter::parse(text).unwrap_err();

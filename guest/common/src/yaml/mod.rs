@@ -7,6 +7,7 @@ mod offsets;
 mod parser;
 mod quote;
 
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
@@ -27,7 +28,29 @@ pub fn parse(text: &str) -> Result<Node, Error> {
 
 /// Reads the document in a part of the text. Spans and line numbers count from the text's start.
 pub fn parse_within(text: &str, part: Range<usize>) -> Result<Node, Error> {
-    parser::parse(text, part)
+    // Other parsers let a `}` stand under its key, as in JSON, where the specification wants an
+    // indent. Joining its line to the one above moves no byte.
+    const MOST_BRACKETS: usize = 64;
+    let mut joined = Cow::Borrowed(&text[..part.end]);
+    let mut parsed = parser::parse(&joined, part.clone());
+    for _ in 0..MOST_BRACKETS {
+        let Some(gap) = parsed.as_ref().err().and_then(|it| gap_before_bracket(&joined, it)) else {
+            break;
+        };
+        joined.to_mut().replace_range(gap.clone(), &" ".repeat(gap.len()));
+        parsed = parser::parse(&joined, part.clone());
+    }
+    parsed.map_err(|error| Error { line: text::line_number(text, error.span.start), ..error })
+}
+
+fn gap_before_bracket(text: &str, error: &Error) -> Option<Range<usize>> {
+    let (before, after) = text.split_at(error.span.start);
+    let above = before.trim_end();
+    let unquoted = above.rfind(['\n', '"', '\'']).unwrap_or(0);
+    let comment = above[unquoted..].find(" #").map(|at| unquoted + at);
+    let gap = comment.unwrap_or(above.len())..before.len();
+    let is_unindented = error.message == "invalid indentation" && text[gap.clone()].contains('\n');
+    (is_unindented && after.starts_with(['}', ']'])).then_some(gap)
 }
 
 /// Why a text is not a document. It prints as `line 3: …`.
