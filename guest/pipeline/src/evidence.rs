@@ -1,0 +1,120 @@
+//! Exit codes that the host saw, kept for as long as no file changes.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use crate::project::Project;
+use crate::tree::{self, File};
+
+/// These run the project's own copy of a tool. Bare `npx` is not one: it may fetch a namesake.
+const LAUNCHERS: [[&str; 2]; 4] =
+    [["npx", "--no-install"], ["pnpm", "exec"], ["uv", "run"], ["poetry", "run"]];
+const TOOL_FOLDERS: [&str; 2] = ["node_modules/.bin/", ".venv/bin/"];
+/// A file's time may lag the clock by a tick of the kernel's.
+const FILE_CLOCK_LAG_MS: u64 = 10;
+
+#[derive(Clone, Default, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Evidence {
+    /// By [`identity`].
+    exits: BTreeMap<String, i32>,
+    /// When the last command ended, and digests of all files and of the run's own at that time.
+    seen_at: u64,
+    all_files: u32,
+    own_files: u32,
+    edited_at: u64,
+    /// What voided the results last.
+    pub voided_by: Option<String>,
+}
+
+/// One spelling for all the ways to write a command.
+pub fn identity(words: &[String]) -> String {
+    let launched = LAUNCHERS.iter().any(|launcher| words.get(..2).is_some_and(|it| it == launcher));
+    let mut words: Vec<&str> =
+        words.iter().skip(if launched { 2 } else { 0 }).map(String::as_str).collect();
+    if let Some(program) = words.first_mut() {
+        let local = program.trim_start_matches("./");
+        *program = TOOL_FOLDERS.iter().find_map(|it| local.strip_prefix(it)).unwrap_or(program);
+    }
+    shlex::try_join(words).unwrap_or_default()
+}
+
+pub fn identity_of(command: &str) -> String {
+    identity(&shlex::split(command).unwrap_or_default())
+}
+
+fn own_digest(changed: &BTreeSet<String>) -> u32 {
+    tree::digest(&changed.iter().filter_map(|path| File::at(path)).collect::<Vec<_>>())
+}
+
+impl Evidence {
+    pub fn exit_code(&self, command: &str) -> Option<i32> {
+        self.exits.get(&identity_of(command)).copied()
+    }
+
+    /// Those of the commands that have not exited 0.
+    pub fn due(&self, mut commands: Vec<String>) -> Vec<String> {
+        commands.retain(|command| self.exit_code(command) != Some(0));
+        commands
+    }
+
+    pub fn edited(&mut self, path: &str, now: u64) {
+        self.edited_at = now;
+        self.void(path);
+    }
+
+    fn void(&mut self, cause: &str) {
+        if self.exits.values().any(|&code| code == 0) {
+            self.voided_by = Some(cause.to_owned());
+        }
+        self.exits.clear();
+    }
+
+    fn void_by_newest(&mut self, files: &[File]) {
+        let since = self.seen_at.saturating_sub(FILE_CLOCK_LAG_MS);
+        let newer = files.iter().filter(|file| file.modified >= since);
+        self.void(newer.max_by_key(|file| file.modified).map_or("a file", |file| &file.path));
+    }
+
+    /// Voids the results if a file has changed since.
+    pub fn confirm(&mut self, project: Project, changed: &BTreeSet<String>) {
+        if self.exits.is_empty() {
+            return;
+        }
+        let files = tree::scan(project);
+        if tree::digest(&files) != self.all_files || own_digest(changed) != self.own_files {
+            self.void_by_newest(&files);
+        }
+    }
+
+    /// Takes a command's exit code. False if the agent edited a file while the command ran.
+    ///
+    /// What the command itself wrote, such as a report, voids nothing unless the run wrote that
+    /// file too. Otherwise two checks that each leave a report could never pass together.
+    pub fn witness(
+        &mut self,
+        project: Project,
+        changed: &BTreeSet<String>,
+        (identity, exit_code): (String, i32),
+        started: u64,
+    ) -> bool {
+        if self.edited_at > started {
+            return false;
+        }
+        let files = tree::scan(project);
+        let (all_files, own_files) = (tree::digest(&files), own_digest(changed));
+        let until = started.saturating_sub(FILE_CLOCK_LAG_MS);
+        let between = |file: &File| file.modified > self.seen_at && file.modified < until;
+        // A change that the command cannot account for is a removal or a renaming.
+        let edited = all_files != self.all_files
+            && (files.iter().any(between) || files.iter().all(|file| file.modified < until));
+        self.voided_by = None;
+        if edited || own_files != self.own_files {
+            self.void_by_newest(&files);
+        }
+        self.exits.insert(identity, exit_code);
+        (self.seen_at, self.all_files, self.own_files) = (project.cx.unix_ms, all_files, own_files);
+        true
+    }
+}
