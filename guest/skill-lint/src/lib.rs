@@ -1,6 +1,7 @@
 //! Tells a skill's author which harness will drop the skill, and mends it.
 
 mod check;
+mod ee;
 mod harness;
 mod report;
 mod rules;
@@ -10,24 +11,54 @@ mod skill;
 mod tests;
 mod walk;
 
-use harness_policy::{Checked, Context, Finding, Manifest, Policy, Result, Subscription, Verdict};
+use harness_policy::{
+    Arguments, Checked, Command, Context, Finding, Manifest, Policy, Reply, Result, Subscription,
+    ToolCall, Verdict,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use harness::{Harness, ROOTS};
 use report::Report;
 use rules::duplicate_name::{self, Summary};
+use skill::Skill;
 
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 struct SkillLint {
     /// The harnesses that matter. A fault that only others trip over is a note.
     harnesses: Vec<Harness>,
+    /// `ee` adds the standard for skills that judge a mechanical tool's evidence.
+    profile: Profile,
+    /// What the `ee` profile asks for, and of which skills.
+    ee: ee::Standard,
+}
+
+#[derive(PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Profile {
+    Default,
+    Ee,
+}
+
+impl SkillLint {
+    fn uses_ee(&self) -> bool {
+        self.profile == Profile::Ee || !self.ee.skills.is_empty()
+    }
+
+    fn holds_to_ee(&self, cx: &Context, skill: &Skill) -> bool {
+        let aliases = [skill.name(), skill.folder_name(), cx.relative(skill.folder())];
+        self.uses_ee() && (self.ee.skills.is_empty() || self.ee.names(&aliases))
+    }
 }
 
 impl Default for SkillLint {
     fn default() -> Self {
-        Self { harnesses: Harness::ALL.to_vec() }
+        Self {
+            harnesses: Harness::ALL.to_vec(),
+            profile: Profile::Default,
+            ee: ee::Standard::default(),
+        }
     }
 }
 
@@ -35,33 +66,72 @@ impl Policy for SkillLint {
     fn manifest(&self) -> Manifest {
         let summary = "Tells which harness will drop a skill, and mends it";
         let skill_folders = ROOTS.map(|root| format!("{root}/**"));
-        Manifest::new("skill-lint", env!("CARGO_PKG_VERSION"), summary)
+        let manifest = Manifest::new("skill-lint", env!("CARGO_PKG_VERSION"), summary)
             .on(Subscription::to("before_agent_start").while_exists(skill_folders.clone()))
             .checks(["**/SKILL.md"])
             .reads(skill_folders)
-            .reads(["skills/**"])
+            .reads(["skills/**", &self.ee.matrix, &self.ee.readme])
             .rules(rules::all())
+            .rules(ee::all_rules())
+            .commands([
+                Command::new::<ee::evidence::Arguments>(
+                    "evidence",
+                    "Give stop or go on a tool's evidence; stop exits with 3",
+                )
+                .positional("file"),
+                Command::new::<ee::output::Arguments>(
+                    "output",
+                    "Check a skill's answer for its sections and for unsupported claims",
+                )
+                .positional("file"),
+                Command::new::<ee::log::Arguments>(
+                    "log",
+                    "Print one JSON record a skill on how it meets the ee profile",
+                )
+                .positional("path"),
+            ]);
+        if !self.uses_ee() || self.ee.stores.is_empty() {
+            return manifest;
+        }
+        manifest
+            .on(Subscription::to("tool_call").mentioning(self.ee.stores().map(|store| store.key)))
     }
 
     fn validate(&self) -> Result<()> {
         if self.harnesses.is_empty() {
             return Err("`harnesses` is empty; name at least one of pi, codex and claude".into());
         }
-        Ok(())
+        self.ee.validate()
+    }
+
+    fn on_tool_call(&self, cx: &Context, call: &ToolCall) -> Result<Verdict> {
+        Ok(if self.uses_ee() { ee::guard::check(&self.ee, cx, call) } else { Verdict::pass() })
     }
 
     fn before_agent_start(&self, cx: &Context, _prompt: &str) -> Result<Verdict> {
         session::greet(self, cx)
     }
 
-    fn check_file(&self, _cx: &Context, path: &str, contents: &[u8]) -> Result<Checked> {
+    fn check_file(&self, cx: &Context, path: &str, contents: &[u8]) -> Result<Checked> {
         let mut report = Report::new(&self.harnesses);
         let skill = check::default_profile(path, contents, &mut report);
+        if let Some(skill) = skill.as_ref().filter(|skill| self.holds_to_ee(cx, skill)) {
+            report.findings.extend(ee::check(&self.ee, skill));
+        }
         Checked::new(report.findings).summary(&skill.as_ref().map(Summary::of))
     }
 
     fn check_set(&self, cx: &Context, files: &[(String, String)]) -> Result<Vec<Finding>> {
         duplicate_name::check(cx, &self.harnesses, files)
+    }
+
+    fn run_command(&self, cx: &Context, name: &str, arguments: &Arguments) -> Result<Reply> {
+        match name {
+            "evidence" => ee::evidence::run(cx, &arguments.parse()?),
+            "output" => ee::output::run(&self.ee, &arguments.parse()?),
+            "log" => ee::log::run(self, cx, &arguments.parse()?),
+            _ => Err(format!("there is no command `{name}`").into()),
+        }
     }
 }
 
