@@ -1,16 +1,17 @@
 //! `skill-lint log`: one record a skill, for a project's end-to-end logs.
 
 use harness_policy::{Context, Reply, Result, Severity, files};
-use policy_common::markdown::{self, Document};
+use policy_common::markdown;
 use policy_common::yaml::Node;
 use policy_common::{hash, secrets, text};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use super::commands::{self, Run};
+use super::commands;
 use super::evidence::{self, Assessment, Decision, Quarantine};
-use super::words::words;
+use super::masking::masked;
+use super::tables::{TableRow, Tables};
 use super::{Standard, fixtures, output};
 use crate::report::Report;
 use crate::skill::{FILE_NAME, Skill, split_path};
@@ -69,14 +70,6 @@ struct RequiredFile {
     name: String,
     /// Null where there is no such file.
     path: Option<String>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct TableRow {
-    path: String,
-    line: usize,
-    /// Each cell's text, by its column's name.
-    cells: Map<String, Value>,
 }
 
 #[derive(Clone, Serialize, JsonSchema)]
@@ -229,74 +222,4 @@ fn answer(standard: &Standard, cx: &Context, path: &str) -> (Artifact, Option<Re
         Err(message) => Some(Requirement { rule: "missing".to_owned(), message }),
     };
     (Artifact { path: cx.relative(path).to_owned(), hash }, fault)
-}
-
-/// A value is masked together with its key, since `api_key` tells what `hunter2` is.
-fn masked(value: Value, key: &str) -> Value {
-    match value {
-        Value::String(text) => {
-            let is_named_secret = secrets::mask(&format!("{key}=value")).contains(secrets::MASK);
-            if is_named_secret { secrets::MASK.into() } else { secrets::mask(&text).into() }
-        }
-        Value::Array(items) => items.into_iter().map(|item| masked(item, key)).collect(),
-        Value::Object(fields) => fields
-            .into_iter()
-            .map(|(key, field)| (secrets::mask(&key), masked(field, &key)))
-            .collect(),
-        other => other,
-    }
-}
-
-/// The tables of a Markdown file.
-struct Tables<'a> {
-    path: &'a str,
-    text: String,
-    document: Document,
-}
-
-impl<'a> Tables<'a> {
-    fn read(cx: &Context, path: &'a str) -> Result<Option<Self>> {
-        let contents = match files::read(&cx.absolute(path)) {
-            Err(error) if error.is_not_found() => return Ok(None),
-            contents => contents?,
-        };
-        let text = text::decode(&contents).map_err(|error| format!("{path}: {error}"))?.to_owned();
-        Ok(Some(Self { path, document: markdown::parse(&text, 0), text }))
-    }
-
-    fn rows_for(&self, name: &str, tool: &str, runs: &[Run]) -> Vec<TableRow> {
-        let subcommands: Vec<_> = runs.iter().map(Run::subcommand).collect();
-        let names_command = |cell: &String| {
-            let all: Vec<_> = cell.split_whitespace().collect();
-            let after_tool =
-                all.iter().position(|word| *word == tool).map_or(&all[..], |at| &all[at + 1..]);
-            let named: Vec<_> = after_tool
-                .iter()
-                .copied()
-                .take_while(|word| word.starts_with(char::is_alphabetic))
-                .collect();
-            !named.is_empty() && subcommands.iter().any(|subcommand| subcommand.starts_with(&named))
-        };
-        let rows = self
-            .document
-            .tables
-            .iter()
-            .flat_map(|table| table.rows.iter().map(move |row| (table, row)));
-        let own = rows.filter(|(_, row)| {
-            words(&self.text, row.span.clone()).iter().any(|word| word.text == name)
-                || row.cells.iter().any(names_command)
-        });
-        own.map(|(table, row)| TableRow {
-            path: self.path.to_owned(),
-            line: text::line_number(&self.text, row.span.start),
-            cells: table
-                .header
-                .cells
-                .iter()
-                .cloned()
-                .zip(row.cells.iter().map(|cell| secrets::mask(cell).into()))
-                .collect(),
-        })
-        .collect()
-    }
 }

@@ -6,6 +6,7 @@ pub mod evidence;
 mod fixtures;
 pub mod guard;
 pub mod log;
+mod masking;
 pub mod output;
 #[cfg(test)]
 mod schemas;
@@ -13,11 +14,12 @@ mod sections;
 mod standard;
 mod store;
 mod store_access;
+mod tables;
 mod trigger;
 mod words;
 
 use harness_policy::{Finding, Rule, rules};
-use policy_common::markdown::{self, Document};
+use policy_common::markdown;
 
 use crate::skill::Skill;
 pub use standard::Standard;
@@ -30,7 +32,7 @@ pub fn check(standard: &Standard, skill: &Skill) -> Vec<Finding> {
     if skill.body == 0 {
         return Vec::new();
     }
-    let document: Document = markdown::parse(&skill.text, skill.body);
+    let document = markdown::parse(&skill.text, skill.body);
     let mut findings = Vec::from_iter(trigger::check(skill));
     findings.extend(sections::check(standard, skill, &document));
     findings.extend(fixtures::check(standard, skill));

@@ -56,9 +56,8 @@ impl<'a> Store<'a> {
             let after = &lower[at + self.key.len()..];
             let longer_name =
                 after.strip_prefix(['.', '-']).is_some_and(|rest| rest.starts_with(joins));
-            !lower[..*at].ends_with(joins)
-                && !after.starts_with(joins)
-                && !(self.is_path && longer_name)
+            let is_joined = lower[..*at].ends_with(joins) || after.starts_with(joins);
+            !(is_joined || (self.is_path && longer_name))
         };
         let found = lower.match_indices(&self.key).map(|(at, _)| at).filter(is_whole);
         found.map(|at| part.start + at..part.start + at + self.key.len()).collect()

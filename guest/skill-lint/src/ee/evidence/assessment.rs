@@ -1,7 +1,7 @@
 //! Stop or go on a document, and why.
 
 use harness_policy::Context;
-use policy_common::{hash, secrets, text};
+use policy_common::{hash, text};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -10,7 +10,8 @@ use serde_json::Value;
 use super::layout::{
     BUNDLE, Bundle, Degraded, ERROR, Failure, Item, Mutation, RESPONSE, Redaction, Response, Status,
 };
-use super::scan::{Scan, is_injection};
+use super::scan::Scan;
+use crate::ee::masking::{safe, safe_argv};
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -266,25 +267,6 @@ fn typed<T: DeserializeOwned>(value: &Value) -> Result<T, String> {
             None => safe(&message),
         }
     })
-}
-
-/// A text of the document's that may be printed for a model.
-fn safe(text: &str) -> String {
-    if is_injection(text) { "[withheld]".to_owned() } else { secrets::mask(text) }
-}
-
-/// A secret may be the word after its flag.
-fn safe_argv(argv: &[String]) -> Vec<String> {
-    let flags = [""].into_iter().chain(argv.iter().map(String::as_str));
-    let hides = |flag: &str| {
-        flag.starts_with('-')
-            && !flag.contains('=')
-            && secrets::mask(&format!("{flag}=value")).contains(secrets::MASK)
-    };
-    flags
-        .zip(argv)
-        .map(|(flag, word)| if hides(flag) { secrets::MASK.to_owned() } else { safe(word) })
-        .collect()
 }
 
 fn distinct<'a>(texts: impl Iterator<Item = &'a String>) -> Vec<String> {

@@ -10,6 +10,7 @@ use serde::Deserialize;
 
 use super::REFUSED;
 pub use assessment::{Assessment, Decision, Quarantine};
+pub use scan::is_injection;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
