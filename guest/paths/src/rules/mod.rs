@@ -77,8 +77,8 @@ fn capped(mut findings: Vec<Finding>) -> Vec<Finding> {
 pub fn checked_files() -> impl Iterator<Item = String> {
     let runs =
         ["????-??-??-*-??????".to_owned(), format!("mc-*/{EVIDENCE}"), format!("mc-*/{FORGE}")];
-    let results = runs.into_iter().map(|run| format!("/**/{run}/{}", invalid_result::FILE));
-    results.chain([format!("/**/{}", provenance::FILE)])
+    let results = runs.into_iter().map(|run| format!("**/{run}/{}", invalid_result::FILE));
+    results.chain([format!("**/{}", provenance::FILE)])
 }
 
 /// The findings of `check`.
