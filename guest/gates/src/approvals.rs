@@ -1,0 +1,96 @@
+//! What people decided about a project: `gates/<slug>.json` in the harness folder.
+
+use std::collections::BTreeMap;
+
+use harness_policy::{Context, Result};
+use policy_common::hash::sha256;
+use serde::{Deserialize, Serialize};
+
+use crate::projects::Folder;
+use crate::stored::{self, Unrecognized, VERSION};
+
+#[derive(Clone, Copy, Deserialize, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Choice {
+    Approved,
+    Rejected,
+}
+
+impl Choice {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Approved => "approved",
+            Self::Rejected => "rejected",
+        }
+    }
+}
+
+#[derive(Clone, Deserialize, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Decision {
+    pub decision: Choice,
+    pub phase: String,
+    /// The phase value at which it was made.
+    pub phase_value: String,
+    pub by: String,
+    pub at: String,
+    pub why: Option<String>,
+    /// Of all the work-products together.
+    pub hash: String,
+    pub work_products: BTreeMap<String, String>,
+    /// The number of the phase's newest report.
+    pub report: u64,
+    /// The project has since been seen at another phase value, so its cycle is over.
+    pub spent: bool,
+    #[serde(flatten)]
+    pub unrecognized: Unrecognized,
+}
+
+#[derive(Clone, Default, Deserialize, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Approvals {
+    pub version: u32,
+    pub project: String,
+    /// The todo that routing filed for the present stop.
+    pub todo: Option<String>,
+    /// The oldest first.
+    pub decisions: Vec<Decision>,
+    #[serde(flatten)]
+    pub unrecognized: Unrecognized,
+}
+
+/// The hash of what `sha256sum` prints for these files.
+pub fn combined_hash(hashes: &BTreeMap<String, String>) -> String {
+    sha256(hashes.iter().map(|(path, hash)| format!("{hash}  {path}\n")).collect::<String>())
+}
+
+impl Approvals {
+    pub fn folder(cx: &Context) -> String {
+        format!("{}/gates", cx.harness_dir)
+    }
+
+    fn path(cx: &Context, folder: &Folder) -> String {
+        format!("{}/{}.json", Self::folder(cx), folder.id().replace('/', "_"))
+    }
+
+    pub fn load(cx: &Context, folder: &Folder) -> Result<Self> {
+        let fresh = || Self { version: VERSION, project: folder.id(), ..Self::default() };
+        Ok(stored::load(cx, &Self::path(cx, folder))?.unwrap_or_else(fresh))
+    }
+
+    pub fn save(&self, cx: &Context, folder: &Folder) -> Result<()> {
+        stored::save(&Self::path(cx, folder), self)
+    }
+
+    /// Ends the cycle of each decision that was made at another phase value.
+    pub fn spend_all_but(&mut self, phase_value: &str) {
+        for decision in &mut self.decisions {
+            decision.spent |= decision.phase_value != phase_value;
+        }
+    }
+
+    /// The decision of this cycle.
+    pub fn current(&self, phase_value: &str) -> Option<&Decision> {
+        self.decisions.last().filter(|it| !it.spent && it.phase_value == phase_value)
+    }
+}

@@ -1,0 +1,101 @@
+use std::ops::Range;
+
+use harness_policy::{Context, Finding};
+use policy_common::markdown::Heading;
+
+use super::records::{Page, Record, Shape};
+use super::{handoff, is_blank, is_placeholder};
+use crate::lifecycle::folded;
+use crate::todos::Store;
+
+harness_policy::rule! {
+    /// An ambiguity with no owner, no options or no todo.
+    ///
+    /// Unless somebody is asked to choose, an agent will assume. Under a heading with the word
+    /// "ambiguity" or "ambiguities", give each entry `Owner`, `Options` and `Todo`, as columns or as
+    /// lines. One whose `Status` is resolved needs no todo.
+    pub UNROUTED_AMBIGUITY = "unrouted-ambiguity";
+}
+
+const PARTS: [&str; 6] = ["owner", "option", "todo", "decisionneeded", "affectedarea", "ambiguity"];
+
+fn finding(missing: &[&str], span: Range<usize>) -> Finding {
+    Finding::error(
+        UNROUTED_AMBIGUITY,
+        format!("this ambiguity has no {}", missing.join(" and no ")),
+    )
+    .help("name who decides and the options, and file the decision with createTodoItem")
+    .at(span)
+}
+
+pub fn check(cx: &Context, page: &Page) -> Vec<Finding> {
+    let sections = page.sections(&["ambiguit"]);
+    let is_entry = |record: &&Record| {
+        let in_section = sections.iter().any(|it| it.section.contains(&record.span.start));
+        let is_labelled =
+            |part: &&&str| record.fields.iter().any(|field| field.label.contains(**part));
+        let parts = PARTS.iter().filter(is_labelled).count();
+        let named = record
+            .fields
+            .iter()
+            .any(|it| it.label.starts_with("ambiguity") && !is_blank(&it.value));
+        let is_filled = record.fields.iter().any(|field| !is_blank(&field.value));
+        let is_listed = in_section && (parts > 0 || record.shape == Shape::Row);
+        record.shape != Shape::Frontmatter
+            && is_filled
+            && (is_listed || (named && parts > 1))
+            && !handoff::is_packet(page, record)
+    };
+    let entries: Vec<_> = page.records.iter().filter(is_entry).collect();
+    let mut findings: Vec<_> = entries.iter().filter_map(|entry| judge(cx, entry)).collect();
+    for section in sections.iter().filter(|it| is_log(it)) {
+        if !entries.iter().any(|entry| section.section.contains(&entry.span.start)) {
+            findings.extend(bare_entries(page, section));
+        }
+    }
+    findings
+}
+
+fn judge(cx: &Context, entry: &Record) -> Option<Finding> {
+    let status = folded(entry.value(&["status"]));
+    let is_settled =
+        ["resolved", "decided", "closed", "done"].iter().any(|it| status.starts_with(it));
+    let todo = entry.value(&["todo"]);
+    let mut missing = Vec::new();
+    missing.extend(is_blank(entry.value(&["owner", "responsible"])).then_some("owner"));
+    missing.extend(
+        is_placeholder(entry.value(&["optionsconsidered", "options", "alternatives"]))
+            .then_some("options"),
+    );
+    if !is_settled && is_placeholder(todo) {
+        missing.push("todo");
+    } else if !is_settled
+        && Store::looks_like_id(todo)
+        && matches!(Store::new(cx).find_item(todo), Ok(None))
+    {
+        missing.push("todo in the store");
+    }
+    (!missing.is_empty()).then(|| finding(&missing, entry.span.clone()))
+}
+
+/// "Ambiguities" or "Ambiguity log"; not "Ambiguity handling", which is about them.
+fn is_log(heading: &Heading) -> bool {
+    let title = folded(&heading.text);
+    title.ends_with("ambiguities") || title.ends_with("ambiguitylog")
+}
+
+/// List items that only state a question.
+fn bare_entries(page: &Page, section: &Heading) -> Vec<Finding> {
+    let lines =
+        crate::labels::live_lines(&page.source[..section.section.end], section.section.start);
+    let entries = lines.filter_map(|(at, line)| {
+        let content = crate::labels::unlisted(line);
+        let lower = content.to_lowercase();
+        let denies = is_blank(content) || lower.starts_with("no ") || lower.starts_with("none");
+        let missing: Vec<_> =
+            ["owner", "options", "todo"].into_iter().filter(|it| !lower.contains(it)).collect();
+        let is_entry = content != line && !line.starts_with([' ', '\t']) && !denies;
+        (is_entry && !missing.is_empty()).then(|| finding(&missing, at..at + line.len()))
+    });
+    entries.collect()
+}

@@ -1,0 +1,137 @@
+//! The file checks.
+
+mod accountability;
+mod ambiguity;
+mod charter;
+mod handoff;
+mod names;
+mod records;
+mod retired;
+mod run_evidence;
+
+use harness_policy::{Context, Finding, Result, Rule, rules};
+use policy_common::text;
+
+use crate::lifecycle::{Progress, folded};
+use crate::projects::{self, Folder, Project};
+use crate::standing::Standing;
+use crate::{Gates, phase_file, router};
+use records::Page;
+
+harness_policy::rule! {
+    /// A blocked phase that no open todo tells a person about.
+    ///
+    /// Nobody learns that the project waits. `harness-host gates route PROJECT` files the todo.
+    pub BLOCKED_WITHOUT_TODO = "blocked-without-todo";
+
+    /// A work-product, or a record of approvals, that cannot be read.
+    ///
+    /// Work-products are UTF-8 text, and a report's verdict is `pass` or `fail`.
+    pub UNREADABLE_WORK_PRODUCT = "unreadable-work-product";
+}
+
+pub const INSTRUCTION_FILES: [&str; 3] = ["SKILL.md", "AGENTS.md", "CLAUDE.md"];
+
+pub fn rules() -> [Rule; 10] {
+    rules![
+        BLOCKED_WITHOUT_TODO,
+        UNREADABLE_WORK_PRODUCT,
+        names::PROJECT_NAME,
+        names::WORK_PRODUCT_NAME,
+        handoff::HANDOFF_PACKET,
+        ambiguity::UNROUTED_AMBIGUITY,
+        accountability::EMPTY_OWNER,
+        run_evidence::MISSING_RUN_EVIDENCE,
+        charter::UNRESOLVED_CHARTER_GAP,
+        retired::RETIRED_WORKFLOW,
+    ]
+}
+
+pub fn is_archive(folder: &str) -> bool {
+    matches!(folded(folder).as_str(), "archive" | "archives" | "archived")
+}
+
+/// Nothing, or a mark that stands for nothing.
+fn is_blank(value: &str) -> bool {
+    matches!(folded(value).as_str(), "" | "none" | "na" | "null" | "no")
+}
+
+/// A value that says only that the real one is still to come.
+pub fn is_placeholder(value: &str) -> bool {
+    is_blank(value)
+        || matches!(
+            folded(value).as_str(),
+            "tbd" | "tba" | "todo" | "pending" | "unassigned" | "unknown"
+        )
+}
+
+pub fn file(settings: &Gates, cx: &Context, path: &str, bytes: &[u8]) -> Result<Vec<Finding>> {
+    if cx.relative(path).split('/').any(is_archive) {
+        return Ok(Vec::new());
+    }
+    let home = Folder::of(cx, path).and_then(|(folder, name)| Some((folder.open(settings)?, name)));
+    let is_instruction = {
+        let mut parts = cx.relative(path).rsplit('/');
+        let is_listed = |part: &str| {
+            settings.instruction_folders.iter().any(|it| it.eq_ignore_ascii_case(part))
+        };
+        parts.next().is_some_and(|name| INSTRUCTION_FILES.contains(&name)) || parts.any(is_listed)
+    };
+    let has_projects =
+        || Ok::<_, harness_policy::Error>(projects::all(settings, cx)?.next().is_some());
+    if home.is_none() && !(is_instruction && has_projects()?) {
+        return Ok(Vec::new());
+    }
+    let mut findings = Vec::new();
+    let is_phase_file = home.as_ref().is_some_and(|(it, _)| it.phase_path == cx.relative(path));
+    if let Some((project, name)) = &home {
+        findings.extend(names::work_product(settings, project, name));
+        if is_phase_file {
+            findings.extend(names::folder(cx, project)?);
+            findings.extend(phase(settings, cx, project, bytes)?);
+        }
+    }
+    let page = match text::decode(bytes) {
+        Ok(source) => Page::read(source),
+        Err(error) => {
+            let unreadable = Finding::error(UNREADABLE_WORK_PRODUCT, error.to_string());
+            findings.extend((home.is_some() && !is_phase_file).then_some(unreadable));
+            return Ok(findings);
+        }
+    };
+    if is_instruction {
+        findings.extend(retired::check(&page));
+    }
+    if let Some((project, name)) = home.as_ref().filter(|_| !is_instruction) {
+        findings.extend(handoff::check(settings, project, &page));
+        findings.extend(ambiguity::check(cx, &page));
+        findings.extend(accountability::check(&page));
+        findings.extend(run_evidence::check(settings, project, name, &page));
+    }
+    if !path.to_lowercase().contains("template") {
+        findings.extend(charter::check(&page));
+    }
+    Ok(findings)
+}
+
+fn phase(settings: &Gates, cx: &Context, project: &Project, bytes: &[u8]) -> Result<Vec<Finding>> {
+    let file = match phase_file::parse(settings, bytes) {
+        Ok(file) => file,
+        Err(faults) => return Ok(faults),
+    };
+    let standing = match Standing::of(settings, cx, project) {
+        Ok(standing) => standing,
+        Err(cause) => return Ok(vec![Finding::error(UNREADABLE_WORK_PRODUCT, cause.to_string())]),
+    };
+    let name = &settings.lifecycle[file.position.phase].name;
+    let waits = file.position.progress == Progress::Blocked && standing.stop().is_some();
+    let mut findings = standing.warnings;
+    if waits && router::blocked_todo(cx, project, name)?.is_none() {
+        let message = format!("{name} is blocked, and no open todo tells anyone");
+        let help = format!("run `harness-host gates route {}`", project.id());
+        findings.push(Finding::error(BLOCKED_WITHOUT_TODO, message).help(help));
+    }
+    let at_value =
+        |finding: Finding| Finding { path: None, ..finding }.at(file.value_spans[0].clone());
+    Ok(findings.into_iter().map(at_value).collect())
+}

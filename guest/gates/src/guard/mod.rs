@@ -1,0 +1,159 @@
+//! Judges an agent's tool calls before they run.
+
+mod edits;
+mod reach;
+mod shell;
+pub mod step;
+
+use harness_policy::{Context, Finding, Result, ToolCall, Verdict, files};
+
+use crate::approvals::Approvals;
+use crate::projects::{self, Folder, is_phase_file};
+use crate::standing::{Next, Standing};
+use crate::todos::Store;
+use crate::{Gates, phase_file, products};
+use reach::Reach;
+use shell::Target;
+
+harness_policy::rule! {
+    /// An agent would change the approvals, the todo store or the harness configuration, or move
+    /// or delete a Phase file.
+    ///
+    /// Todos change through the todo tools. The rest is for people. The folder of a complete
+    /// project may be moved.
+    pub PROTECTED_FILE = "protected-file";
+
+    /// A change to a Phase file whose result cannot be known beforehand.
+    ///
+    /// What `sed -i` or a script leaves behind cannot be judged. Use the `setProjectPhase` tool,
+    /// `harness-host gates mark PROJECT VALUE`, or an edit that quotes the file exactly.
+    pub OPAQUE_PHASE_WRITE = "opaque-phase-write";
+}
+
+/// No call can touch a guarded file without one of these, as far as the guard could tell.
+pub const FILE_WORDS: [&str; 4] = ["_Phase.", ".harness", ".pi/harness", "harness-host/config"];
+/// A department's folder can have any name, so what removes a folder is a word too.
+pub const SHELL_WORDS: [&str; 7] =
+    ["/Projects", "_Phase", "rm -r", "rm -fr", "rm -f -r", "rm --r", "mv "];
+
+pub fn judge(settings: &Gates, cx: &Context, call: &ToolCall) -> Result<Verdict> {
+    let inferred = shell::targets(cx, call);
+    let named = call.writes.iter().map(|path| Target::file(path.clone()));
+    let targets: Vec<_> = named.chain(inferred.iter().cloned()).collect();
+    if let Some(reason) = targets.iter().find_map(|target| protected(cx, target)) {
+        return Ok(Verdict::block(reason));
+    }
+    for target in &inferred {
+        if let Some(reason) = reaches_a_phase_file(settings, cx, target)? {
+            return Ok(Verdict::block(reason));
+        }
+    }
+    for path in &call.writes {
+        let reason = match Folder::of(cx, path) {
+            _ if call.command.is_some() && reach::is_pattern(cx.relative(path)) => {
+                reaches_a_phase_file(settings, cx, &Target::file(path.clone()))?
+            }
+            Some((folder, name)) if is_phase_file(name) && !name.contains('/') => {
+                phase_write(settings, cx, call, &folder, path)
+            }
+            _ => None,
+        };
+        if let Some(reason) = reason {
+            return Ok(Verdict::block(reason));
+        }
+    }
+    Ok(Verdict::pass())
+}
+
+fn protected(cx: &Context, target: &Target) -> Option<Finding> {
+    const CONFIGURATION: (&str, &str) = ("the harness configuration", "ask the user to change it");
+    let guarded = [
+        (Store::folder(cx), ("the todo store", "use the todo tools, such as updateTodoItem")),
+        (Approvals::folder(cx), ("the approvals", "only a person approves; ask the user")),
+        (format!("{}/config.json", cx.harness_dir), CONFIGURATION),
+        // Either of these would take the place of the one in use.
+        (cx.absolute(".harness/config.json"), CONFIGURATION),
+        (cx.absolute(".pi/harness/config.json"), CONFIGURATION),
+    ];
+    let is_hit = |path: &str| match target.reach(cx, path) {
+        Reach::Within => true,
+        Reach::Above => files::stat(path).is_ok(),
+        Reach::Apart => false,
+    };
+    let hit = guarded.iter().find(|(path, _)| is_hit(path)).map(|(_, words)| *words);
+    let (what, help) =
+        hit.or(target.path.ends_with("/harness-host/config.json").then_some(CONFIGURATION))?;
+    let message = format!("an agent may not change {what} ({})", cx.relative(&target.path));
+    Some(Finding::error(PROTECTED_FILE, message).help(help))
+}
+
+fn opaque(path: &str, cause: &str) -> Finding {
+    Finding::error(OPAQUE_PHASE_WRITE, format!("cannot tell what this makes of {path}: {cause}"))
+        .help("use setProjectPhase, or an edit that quotes the file exactly")
+}
+
+fn removal(path: &str) -> Finding {
+    Finding::error(PROTECTED_FILE, format!("this would move, replace or delete {path}"))
+        .help("a project keeps its Phase file until it is complete; ask the user")
+}
+
+fn is_complete(settings: &Gates, cx: &Context, project: &projects::Project) -> bool {
+    Standing::of(settings, cx, project).is_ok_and(|standing| standing.next == Next::Complete)
+}
+
+fn reaches_a_phase_file(
+    settings: &Gates,
+    cx: &Context,
+    target: &Target,
+) -> Result<Option<Finding>> {
+    let near =
+        |folder: &Folder| reach::of(&target.path, &cx.absolute(&folder.path())) != Reach::Apart;
+    let folders = projects::folders(cx)?.into_iter().filter(|it| target.anywhere || near(it));
+    for project in folders.filter_map(|folder| folder.open(settings)) {
+        let reach = target.reach(cx, &cx.absolute(&project.phase_path));
+        if reach != Reach::Apart && !is_complete(settings, cx, &project) {
+            let path = &project.phase_path;
+            return Ok(Some(if target.whole {
+                removal(path)
+            } else {
+                opaque(path, "the shell decides")
+            }));
+        }
+    }
+    Ok(None)
+}
+
+fn phase_write(
+    settings: &Gates,
+    cx: &Context,
+    call: &ToolCall,
+    folder: &Folder,
+    path: &str,
+) -> Option<Finding> {
+    let (shown, project) = (cx.relative(path), folder.open(settings));
+    // Beside a well-named Phase file, another such name is only a document.
+    let proper = folder.product("Phase");
+    if let Some(project) = project.as_ref().filter(|it| !it.phase_path.eq_ignore_ascii_case(shown))
+    {
+        return (project.phase_path != proper).then(|| removal(&project.phase_path));
+    }
+    let is_meant = folder.names_phase_file(shown.rsplit('/').next().unwrap_or(shown))
+        || call.changes.iter().any(|it| it.path == path && phase_file::is_meant(it.new.as_bytes()));
+    if project.is_none() && !is_meant {
+        return None;
+    }
+    let before = project.as_ref().map(|it| String::from_utf8_lossy(&it.bytes));
+    let results = match edits::results(call, path, before.as_deref().unwrap_or_default()) {
+        Ok(results) => results,
+        Err(_) if project.as_ref().is_some_and(|it| is_complete(settings, cx, it)) => return None,
+        Err(edits::Unknown::Removed) => return Some(removal(shown)),
+        Err(edits::Unknown::Because(cause)) => return Some(opaque(shown, cause)),
+    };
+    let touches_reviewed = project.as_ref().is_some_and(|project| {
+        let Ok(file) = &project.state else { return false };
+        let reviewed = products::under_review(&settings.lifecycle, project, file.position.phase);
+        call.writes.iter().any(|path| reviewed.iter().any(|it| it == cx.relative(path)))
+    });
+    let write = step::Write { settings, cx, project: project.as_ref(), touches_reviewed };
+    results.iter().find_map(|text| write.judge(shown, text).err())
+}
