@@ -1,0 +1,104 @@
+//! Findings for programs: JSON, SARIF 2.1.0 and GitHub's workflow commands.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::Report;
+use crate::Host;
+use crate::events::{Finding, Severity};
+use crate::text::printable;
+
+const ESCAPED_IN_URI: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+
+pub fn json(report: &Report) -> impl Serialize {
+    #[derive(Serialize)]
+    struct Whole<'a> {
+        files: usize,
+        findings: &'a [Finding],
+    }
+    Whole { files: report.files, findings: &report.findings }
+}
+
+fn with_help(finding: &Finding) -> String {
+    [Some(&finding.message), finding.help.as_ref()]
+        .into_iter()
+        .flatten()
+        .cloned()
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+/// What an observed finding says must not fail a pull request.
+fn level(finding: &Finding) -> Severity {
+    if finding.observed { Severity::Note } else { finding.severity }
+}
+
+fn uri(file: &Path) -> String {
+    let encoded = percent_encode(file.as_os_str().as_encoded_bytes(), ESCAPED_IN_URI);
+    format!("{}{encoded}", if file.is_absolute() { "file://" } else { "" })
+}
+
+pub fn sarif(host: &Host, report: &Report) -> Value {
+    let id = |finding: &Finding| format!("{}/{}", finding.policy, finding.rule);
+    let mut rules = Vec::new();
+    for policy in host
+        .working()
+        .filter(|policy| report.findings.iter().any(|finding| finding.policy == policy.name))
+    {
+        for rule in host.manifest(policy).map(|manifest| manifest.rules).unwrap_or_default() {
+            let help = json!({"text": rule.explanation, "markdown": rule.explanation});
+            rules.push(json!({"id": format!("{}/{}", policy.name, rule.name), "shortDescription": {"text": rule.summary}, "help": help}));
+        }
+    }
+    let result = |finding: &Finding| {
+        let region = json!({"startLine": finding.line.unwrap_or(1), "startColumn": finding.column.unwrap_or(1)});
+        let locations = finding.path.iter().map(|file| json!({"physicalLocation": {"artifactLocation": {"uri": uri(file)}, "region": region}}));
+        // In a SARIF message, braces are placeholders and brackets are links.
+        let text = with_help(finding).replace('{', "{{").replace('}', "}}").replace("](", "\\](");
+        json!({"ruleId": id(finding), "level": level(finding), "message": {"text": text}, "locations": locations.collect::<Vec<_>>()})
+    };
+    json!({
+        "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {"name": "harness-host", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
+            "columnKind": "unicodeCodePoints",
+            "results": report.findings.iter().map(result).collect::<Vec<_>>(),
+        }],
+    })
+}
+
+pub fn github(out: &mut impl Write, report: &Report) -> io::Result<()> {
+    let data = |text: &str| {
+        printable(&text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")).into_owned()
+    };
+    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
+    for finding in &report.findings {
+        let command = if level(finding) == Severity::Note {
+            "notice".to_owned()
+        } else {
+            finding.severity.to_string()
+        };
+        let place = finding.path.as_ref().map(|file| {
+            format!(
+                "file={},line={},col={},",
+                property(&file.to_string_lossy()),
+                finding.line.unwrap_or(1),
+                finding.column.unwrap_or(1)
+            )
+        });
+        let title = property(&format!("{}/{}", finding.policy, finding.rule));
+        writeln!(
+            out,
+            "::{command} {}title={title}::{}",
+            place.unwrap_or_default(),
+            data(&with_help(finding))
+        )?;
+    }
+    Ok(())
+}

@@ -1,0 +1,144 @@
+//! The command line.
+
+mod check;
+mod declared;
+mod exec;
+mod explain;
+mod log;
+mod mc_ready;
+mod output;
+mod policy;
+mod run;
+mod serve;
+mod timeline;
+mod trust;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+use clap::{Args, Parser, Subcommand};
+
+use crate::events::Origin;
+use crate::host::own_commands;
+use crate::store::claims;
+use crate::{Host, Options};
+
+/// Runs sandboxed policies on a coding agent's events.
+#[derive(Parser)]
+#[command(name = "harness-host", version, subcommand_value_name = "COMMAND | POLICY", after_help = POLICY_COMMANDS)]
+struct Cli {
+    #[command(flatten)]
+    global: Global,
+    #[command(subcommand)]
+    command: Command,
+}
+
+const POLICY_COMMANDS: &str = "A policy has commands of its own: try `harness-host gates --help`, or `harness-host policy list`.";
+
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Project")]
+struct Global {
+    /// The project [default: the nearest folder up with a harness folder or .git]
+    #[arg(long, global = true, value_name = "DIR")]
+    workspace: Option<PathBuf>,
+    /// A trusted file to read in place of the project's configuration
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Run),
+    Check(check::Check),
+    Serve(serve::Serve),
+    McReady(mc_ready::McReady),
+    Exec(exec::Exec),
+    Trust(trust::Trust),
+    Log(log::Log),
+    Explain(explain::Explain),
+    /// Manage and write policies
+    #[command(subcommand)]
+    Policy(policy::PolicyCommand),
+    /// Put one question to the model, for a hook that cannot wait
+    #[command(hide = true)]
+    AskModel,
+    #[command(external_subcommand)]
+    Declared(Vec<String>),
+}
+
+/// The binary's `main`.
+pub fn run_command_line() -> ExitCode {
+    // Exit code 2 means "block" to a harness, so a usage error must not leave by clap's default.
+    let result = Cli::try_parse().map_err(anyhow::Error::from).and_then(Cli::run);
+    result.unwrap_or_else(|error| output::fail(&error))
+}
+
+impl Cli {
+    fn run(self) -> Result<ExitCode> {
+        let global = &self.global;
+        match self.command {
+            Command::Run(command) => command.run(global),
+            Command::Check(command) => command.run(global),
+            Command::Serve(command) => command.run(global),
+            Command::McReady(command) => command.run(global),
+            Command::Exec(command) => command.run(global),
+            Command::Trust(command) => command.run(global),
+            Command::Log(command) => command.run(global),
+            Command::Explain(command) => command.run(global),
+            Command::Policy(command) => command.run(global),
+            Command::AskModel => {
+                serde_json::from_reader::<_, crate::model::Job>(std::io::stdin().lock())?.run();
+                Ok(ExitCode::SUCCESS)
+            }
+            Command::Declared(words) => declared::run(global, &words),
+        }
+    }
+}
+
+impl Global {
+    fn options(&self) -> Options {
+        Options {
+            workspace: self.workspace.clone(),
+            config: self.config.clone(),
+            one_shot: true,
+            ..Options::default()
+        }
+    }
+
+    fn place(&self) -> Result<crate::store::Place> {
+        crate::store::Place::new(self.workspace.as_deref(), self.config.as_deref())
+    }
+
+    /// The host for a command that a person reads the outcome of.
+    fn open(&self) -> Result<Host> {
+        open_strictly(self.options())
+    }
+}
+
+/// A faulty configuration stops the command, and what waits for trust is said.
+fn open_strictly(options: Options) -> Result<Host> {
+    let host = Host::open(options)?;
+    if !host.plan.errors.is_empty() {
+        bail!(host.plan.errors.join("\n"));
+    }
+    host.plan.untrusted.iter().for_each(|message| output::warn(message));
+    Ok(host)
+}
+
+/// Where this process runs: in the session whose shell call announced it, if one did.
+fn origin_of_this_process(host: &mut Host) -> Origin {
+    let arguments: Vec<String> =
+        std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    let claim = claims::find(&host.place, &own_commands::command_subject(&arguments));
+    let origin = Origin {
+        cwd: std::env::current_dir().ok(),
+        ..claim.as_ref().map(claims::Claim::origin).unwrap_or_default()
+    };
+    host.options.harness = claim.map_or_else(|| "shell".to_owned(), |claim| claim.harness);
+    origin
+}
+
+fn exit_code(succeeded: bool) -> ExitCode {
+    if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}

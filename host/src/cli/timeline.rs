@@ -1,0 +1,192 @@
+//! Shows a person what fired in a session, at which call and why.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use super::output::{BOLD, DIM, severity_style};
+use crate::events::call::command_line;
+use crate::events::{Decision, Event, EventKind, Finding, Severity, Verdict};
+use crate::host::rules::POLICY_FAILED;
+use crate::text::{count, one_line, printable};
+
+const WIDTH: usize = 72;
+const INDENT: &str = "            ";
+
+pub struct Timeline {
+    file: PathBuf,
+    workspace: PathBuf,
+    shows_notes: bool,
+    events: usize,
+    results: usize,
+    /// Findings by severity.
+    severities: [usize; 3],
+    rules: BTreeMap<String, usize>,
+    decisions: BTreeMap<Decision, usize>,
+    /// A broken policy fails at every event, which is shown once.
+    failed: BTreeSet<String>,
+}
+
+/// The event in a few words.
+pub fn subject(event: &Event) -> String {
+    let text = match &event.kind {
+        EventKind::BeforeAgentStart { prompt: text } | EventKind::AgentStop { message: text } => {
+            text.clone()
+        }
+        EventKind::McReady { task, .. } => format!("task {task}"),
+        kind => kind.tool().map_or_else(String::new, |(tool, input)| {
+            let named = ["path", "file_path", "pattern"]
+                .iter()
+                .find_map(|key| input[key].as_str())
+                .map(str::to_owned);
+            format!(
+                "{tool}: {}",
+                named.or_else(|| command_line(input)).unwrap_or_else(|| input.to_string())
+            )
+        }),
+    };
+    one_line(&text, WIDTH)
+}
+
+/// Where the event stands, given the results before it.
+pub fn label(event: &Event, results_before: usize) -> String {
+    match &event.kind {
+        EventKind::ToolCall { .. } | EventKind::ToolResult(_) => {
+            format!("call {}", results_before + 1)
+        }
+        EventKind::BeforeAgentStart { .. } => "prompt".to_owned(),
+        EventKind::AgentStop { .. } => "stop".to_owned(),
+        kind => one_line(kind.name().trim_start_matches("session_"), 20),
+    }
+}
+
+fn indented(text: &str) -> String {
+    printable(text.trim_end()).replace('\n', &format!("\n{INDENT}  "))
+}
+
+impl Timeline {
+    pub fn new(file: &Path, workspace: &Path, shows_notes: bool) -> Self {
+        Self {
+            file: file.to_owned(),
+            workspace: workspace.to_owned(),
+            shows_notes,
+            events: 0,
+            results: 0,
+            severities: [0; 3],
+            rules: BTreeMap::new(),
+            decisions: BTreeMap::new(),
+            failed: BTreeSet::new(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.events == 0
+    }
+
+    fn title(&self, out: &mut impl Write) -> io::Result<()> {
+        writeln!(out, "{BOLD}{}{BOLD:#}", printable(&self.file.to_string_lossy()))
+    }
+
+    pub fn add(
+        &mut self,
+        out: &mut impl Write,
+        event: &Event,
+        verdict: &Verdict,
+    ) -> io::Result<()> {
+        if self.is_empty() {
+            self.title(out)?;
+        }
+        let label = label(event, self.results);
+        self.events += 1;
+        self.results += usize::from(matches!(event.kind, EventKind::ToolResult(_)));
+        let shown: Vec<&Finding> =
+            verdict.findings.iter().filter(|finding| self.tally(finding)).collect();
+        // Text that comes of a finding would only say it again.
+        let is_quiet = !verdict.findings.iter().any(Finding::is_alarm);
+        let texts =
+            [("model", &verdict.context), ("user", &verdict.notice), ("reason", &verdict.reason)];
+        let texts: Vec<_> = texts
+            .into_iter()
+            .filter_map(|(to, text)| Some((to, text.as_ref().filter(|_| is_quiet)?)))
+            .collect();
+        if shown.is_empty() && texts.is_empty() && verdict.decision == Decision::Pass {
+            return Ok(());
+        }
+        writeln!(out, "{BOLD}{label:>10}{BOLD:#}  {}", subject(event))?;
+        for finding in shown {
+            let (style, observed) = (
+                severity_style(finding.severity),
+                if finding.observed { " (observed)" } else { "" },
+            );
+            let (rule, message) = (
+                format!("{}/{}", finding.policy, finding.rule),
+                finding.placed_message(&self.workspace),
+            );
+            writeln!(
+                out,
+                "{INDENT}{style}{}{style:#} {}{observed}: {}",
+                finding.severity,
+                printable(&rule),
+                indented(&message)
+            )?;
+            finding
+                .help
+                .iter()
+                .try_for_each(|help| writeln!(out, "{INDENT}  {DIM}{}{DIM:#}", indented(help)))?;
+        }
+        for (to, text) in texts {
+            writeln!(out, "{INDENT}{DIM}{to}:{DIM:#} {}", indented(text))?;
+        }
+        if verdict.restart.is_some() {
+            writeln!(
+                out,
+                "{INDENT}{BOLD}→ restart{BOLD:#} in a clean context, where the harness can"
+            )?;
+        }
+        if verdict.decision != Decision::Pass {
+            *self.decisions.entry(verdict.decision).or_default() += 1;
+            let style = severity_style(Severity::Error);
+            writeln!(out, "{INDENT}{style}→ {}{style:#}", verdict.decision)?;
+        }
+        Ok(())
+    }
+
+    /// Counts the finding, and says whether to show it.
+    fn tally(&mut self, finding: &Finding) -> bool {
+        self.severities[finding.severity as usize] += 1;
+        if finding.is_alarm() {
+            *self.rules.entry(format!("{}/{}", finding.policy, finding.rule)).or_default() += 1;
+        }
+        (finding.is_alarm() || self.shows_notes)
+            && (finding.rule != POLICY_FAILED || self.failed.insert(finding.message.clone()))
+    }
+
+    pub fn finish(&self, out: &mut impl Write) -> io::Result<()> {
+        if self.is_empty() {
+            self.title(out)?;
+        }
+        let [notes, warnings, errors] = self.severities;
+        let mut parts: Vec<String> = [(errors, "error"), (warnings, "warning")]
+            .into_iter()
+            .filter(|(n, _)| *n > 0)
+            .map(|(n, noun)| count(n, noun))
+            .collect();
+        if parts.is_empty() {
+            parts.push("no alarm".to_owned());
+        }
+        parts.extend(self.decisions.iter().map(|(decision, n)| count(*n, &decision.to_string())));
+        parts.extend(
+            (notes > 0).then(|| {
+                count(notes, "note") + if self.shows_notes { "" } else { " (see --notes)" }
+            }),
+        );
+        writeln!(
+            out,
+            "{}, {}: {}",
+            count(self.events, "event"),
+            count(self.results, "call"),
+            parts.join(", ")
+        )?;
+        self.rules.iter().try_for_each(|(rule, n)| writeln!(out, "{n:>10}  {}", printable(rule)))
+    }
+}

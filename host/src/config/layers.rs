@@ -1,0 +1,95 @@
+//! How the project's entry for a policy lies over the user's.
+
+use serde_json::{Map, Value};
+
+use super::file::Entry;
+use super::{Level, schema};
+
+/// Objects merge key by key; any other value replaces the one beneath.
+pub fn merge_settings(beneath: &mut Map<String, Value>, over: Map<String, Value>) {
+    for (key, value) in over {
+        match (beneath.get_mut(&key), value) {
+            (Some(Value::Object(inner)), Value::Object(more)) => merge_settings(inner, more),
+            (_, value) => drop(beneath.insert(key, value)),
+        }
+    }
+}
+
+pub fn merge(mut user: Entry, project: Entry) -> Entry {
+    // What the user gave to one component is not another's.
+    if project.component.is_some() {
+        (user.sha256, user.grants) = (None, None);
+    }
+    merge_settings(&mut user.settings, project.settings);
+    user.rules.extend(project.rules);
+    user.ignore.extend(project.ignore);
+    Entry {
+        mode: project.mode.or(user.mode),
+        component: project.component.or(user.component),
+        sha256: project.sha256.or(user.sha256),
+        grants: project.grants.or(user.grants),
+        on_failure: project.on_failure.or(user.on_failure),
+        ..user
+    }
+}
+
+/// Takes from an untrusted project's entry for a bundled policy what must wait, and names it.
+pub fn hold_back(
+    project: &mut Entry,
+    user: Option<&Entry>,
+    settings_schema: &Value,
+) -> Vec<String> {
+    let mut held = Vec::new();
+    let mut hold = |key: &str, taken: bool| held.extend(taken.then(|| key.to_owned()));
+    hold("sha256", project.sha256.take().is_some());
+    hold("grants", project.grants.take().is_some());
+    if let Some(user) = user {
+        hold("mode", project.mode.take_if(|mode| *mode < user.mode.unwrap_or_default()).is_some());
+        hold(
+            "onFailure",
+            project
+                .on_failure
+                .take_if(|choice| *choice < user.on_failure.unwrap_or_default())
+                .is_some(),
+        );
+        hold("ignore", !std::mem::take(&mut project.ignore).is_empty());
+        project.rules.retain(|rule, level| {
+            let weakens = *level < user.rules.get(rule).copied().unwrap_or(Level::Error);
+            hold(&format!("rules.{rule}"), weakens);
+            !weakens
+        });
+    }
+    hold_back_settings(
+        &mut project.settings,
+        user.map(|user| &user.settings),
+        settings_schema,
+        "settings",
+        &mut held,
+    );
+    held
+}
+
+fn hold_back_settings(
+    project: &mut Map<String, Value>,
+    user: Option<&Map<String, Value>>,
+    within: &Value,
+    prefix: &str,
+    held: &mut Vec<String>,
+) {
+    project.retain(|key, value| {
+        let (name, own) = (format!("{prefix}.{key}"), user.and_then(|user| user.get(key)));
+        let field = schema::field(within, key).unwrap_or(&Value::Null);
+        if let Value::Object(inner) = value
+            && own.is_none_or(Value::is_object)
+            && !schema::has_format(field, &["path", "command"])
+        {
+            let before = inner.len();
+            hold_back_settings(inner, own.and_then(Value::as_object), field, &name, held);
+            return before == 0 || !inner.is_empty();
+        }
+        let waits =
+            own != Some(value) && (own.is_some() || schema::holds_path_or_command(field, value));
+        held.extend(waits.then_some(name));
+        !waits
+    });
+}

@@ -1,0 +1,36 @@
+//! Reads the user's and the project's configuration, and works out which policies run, and how.
+
+pub mod file;
+mod layers;
+mod plan;
+mod resolve;
+pub mod schema;
+pub mod trust;
+
+pub use file::{Level, Mode, OnFailure};
+pub use plan::{Inputs, Layer, Plan, Policy};
+
+/// The host's own commands, which no policy may be named after.
+pub const RESERVED_NAMES: [&str; 21] = [
+    "ask-model",
+    "check",
+    "completions",
+    "doctor",
+    "exec",
+    "explain",
+    "help",
+    "hook",
+    "host",
+    "install",
+    "jobs",
+    "log",
+    "mc-ready",
+    "mcp",
+    "policy",
+    "run",
+    "serve",
+    "start",
+    "trust",
+    "uninstall",
+    "wiki",
+];

@@ -1,0 +1,14 @@
+//! Events and verdicts, and what the host works out about a tool call. Imports no other layer.
+
+pub mod call;
+mod event;
+pub mod json;
+pub mod lines;
+mod patch;
+pub mod path;
+pub mod ready;
+pub mod shell;
+mod verdict;
+
+pub use event::{Event, EventKind, Origin, ToolResult};
+pub use verdict::{Decision, Edit, Finding, Question, Severity, Verdict};

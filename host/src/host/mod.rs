@@ -1,0 +1,119 @@
+//! Hands each event to the policies that want it, and merges what they say.
+
+mod answers;
+pub mod checks;
+pub mod commands;
+mod dispatch;
+mod opinion;
+mod options;
+pub mod own_commands;
+mod routing;
+pub mod rules;
+mod visit;
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+
+use anyhow::{Context, Result, bail};
+
+pub use self::options::Options;
+use crate::config::{Inputs, Mode, Plan, Policy};
+use crate::events::Origin;
+use crate::runtime::stage::Overlay;
+use crate::runtime::{Runtime, wit};
+use crate::store::Place;
+use crate::store::session::{Facts, OpenCall, Record};
+use crate::text::did_you_mean;
+
+/// The policies of one workspace. A change to the configuration or to a component takes effect at
+/// the next event.
+pub struct Host {
+    pub(crate) place: Arc<Place>,
+    pub(crate) plan: Plan,
+    pub(crate) options: Options,
+    runtime: Runtime,
+    stamp: Vec<u8>,
+    memory: Mutex<Memory>,
+}
+
+/// What is kept off the disk: all of a replay, and the state of events that name no session.
+#[derive(Default)]
+struct Memory {
+    records: VecDeque<((Option<String>, Option<String>), Record)>,
+    facts: VecDeque<(Option<String>, Facts)>,
+    overlay: Arc<Overlay>,
+}
+
+impl Host {
+    /// Opens the workspace. A faulty configuration is no error here: verdicts report it.
+    pub fn open(options: Options) -> Result<Self, crate::Error> {
+        let place = Arc::new(
+            Place::new(options.workspace.as_deref(), options.config.as_deref())
+                .map_err(crate::Error)?,
+        );
+        let runtime = Runtime::new(place.clone());
+        let mut host = Self {
+            place,
+            plan: Plan::default(),
+            options,
+            runtime,
+            stamp: Vec::new(),
+            memory: Mutex::default(),
+        };
+        host.refresh();
+        Ok(host)
+    }
+
+    pub(crate) fn refresh(&mut self) {
+        let inputs = Inputs::read(&self.place);
+        if inputs.stamp != self.stamp {
+            self.plan = inputs.plan(&self.place, &self.runtime);
+            self.stamp = inputs.stamp;
+            self.runtime.keep_only(|sha256| {
+                self.plan.policies.iter().any(|policy| policy.source.sha256 == sha256)
+            });
+        }
+    }
+
+    /// Compiles every policy that is on, so that no hook has to.
+    pub(crate) fn warm(&self) -> Result<()> {
+        self.working().try_for_each(|policy| {
+            self.runtime
+                .warm(&policy.source)
+                .with_context(|| format!("the component of {}", policy.name))
+        })
+    }
+
+    /// Begins a replay's next file.
+    pub(crate) fn forget(&mut self) {
+        self.memory = Mutex::default();
+    }
+
+    /// The policies that are on and can be loaded.
+    pub(crate) fn working(&self) -> impl Iterator<Item = &Policy> {
+        self.plan
+            .policies
+            .iter()
+            .filter(|policy| policy.mode != Mode::Off && policy.broken.is_none())
+    }
+
+    pub(crate) fn policy(&self, name: &str) -> Result<&Policy> {
+        let names = self.plan.policies.iter().map(|policy| policy.name.as_str());
+        let found = self.plan.policies.iter().find(|policy| policy.name == name);
+        found.with_context(|| format!("there is no policy `{name}`{}", did_you_mean(name, names)))
+    }
+
+    pub(crate) fn manifest(&self, policy: &Policy) -> Result<wit::Manifest> {
+        if let Some(cause) = &policy.broken {
+            bail!("the policy {} cannot be used: {cause}", policy.name);
+        }
+        self.runtime
+            .describe(&policy.source, &policy.settings)
+            .with_context(|| format!("the policy {} failed", policy.name))
+    }
+
+    /// The agent's calls that had a `tool_call` and no result yet, oldest first.
+    pub(crate) fn unfinished_calls(&self, origin: &Origin) -> Vec<OpenCall> {
+        self.visit(origin, |visit| visit.session.record.open_calls.iter().cloned().collect())
+    }
+}

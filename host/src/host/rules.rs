@@ -1,0 +1,46 @@
+//! The rules that the host itself raises.
+
+pub const HOST: &str = "host";
+pub const POLICY_FAILED: &str = "policy-failed";
+pub const BAD_CONFIG: &str = "bad-config";
+pub const KEPT_FOR_PEOPLE: &str = "kept-for-people";
+pub const CONTINUATIONS_SPENT: &str = "continuations-spent";
+pub const MODEL_FAILED: &str = "model-failed";
+pub const UNREADABLE_FILE: &str = "unreadable-file";
+
+/// Each rule's name, summary and explanation.
+pub const PAGES: [(&str, &str, &str); 6] = [
+    (
+        POLICY_FAILED,
+        "A policy could not be loaded, broke a limit, or returned an error.",
+        "Nothing that it staged is done, and the other policies still run. The event passes unless the policy has \
+         `\"onFailure\": \"block\"`. Set its `mode` to `off` until it is mended.",
+    ),
+    (
+        BAD_CONFIG,
+        "A configuration file has a fault.",
+        "The message gives the file and the line. In a session the part at fault is left out and the agent works on, \
+         unless that part has `\"onFailure\": \"block\"`.",
+    ),
+    (
+        KEPT_FOR_PEOPLE,
+        "An agent tried a command that only a person may run.",
+        "Trusting a project, adding or removing a policy, uninstalling and giving an approval are the user's decisions. \
+         Run the command yourself, in your own terminal.",
+    ),
+    (
+        CONTINUATIONS_SPENT,
+        "Policies sent the agent back to work too often for one prompt.",
+        "Not every harness ends such a loop, so the host lets the agent stop. The next prompt starts the count again.",
+    ),
+    (
+        MODEL_FAILED,
+        "The configured model gave no answer to a policy's question.",
+        "The policy goes on without it. The message gives the cause, such as a timeout or a status.",
+    ),
+    (
+        UNREADABLE_FILE,
+        "A file or folder that should be checked cannot be read.",
+        "The message gives the cause. All else is still checked.",
+    ),
+];

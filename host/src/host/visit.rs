@@ -1,0 +1,261 @@
+//! One event's or command's hold on its session, and the calls into policies made under it.
+
+use std::path::PathBuf;
+use std::sync::{Arc, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::{Host, Memory};
+use crate::config::{Mode, Policy};
+use crate::events::path::{self, Base};
+use crate::events::{Origin, Question};
+use crate::limits;
+use crate::runtime::files::{Files, Named};
+use crate::runtime::stage::{Change, View};
+use crate::runtime::{Failure, Instance, Staged, Surroundings, wit};
+use crate::store::disk;
+use crate::store::session::{Session, remember};
+
+const MAX_SESSIONS_IN_MEMORY: usize = 256;
+
+pub struct Visit<'a> {
+    pub host: &'a Host,
+    pub origin: &'a Origin,
+    pub harness: &'a str,
+    pub session: Session,
+    pub cwd: PathBuf,
+    pub time: Timestamp,
+    pub seed: u64,
+    /// Why the session's state is not on disk, though it should be.
+    pub unstored: Option<std::io::Error>,
+}
+
+/// How one call differs from an event's.
+#[derive(Clone)]
+pub struct Terms {
+    pub caller: Option<&'static str>,
+    pub named: Named,
+    pub cpu_time: Duration,
+    /// Nothing that the call stages is done.
+    pub dry_run: bool,
+    /// A command is not worth running twice, so it takes the lock before it is known to write.
+    pub is_command: bool,
+}
+
+impl Default for Terms {
+    fn default() -> Self {
+        Self {
+            caller: None,
+            named: Named::default(),
+            cpu_time: limits::EVENT_TIME,
+            dry_run: false,
+            is_command: false,
+        }
+    }
+}
+
+pub struct Done<T> {
+    pub value: T,
+    pub questions: Vec<Question>,
+    pub changes: Vec<Change>,
+}
+
+pub trait Hook<T>:
+    Fn(&wit::Hooks, &mut Instance, &wit::Context) -> wasmtime::Result<Result<T, String>>
+{
+}
+
+impl<T, F: Fn(&wit::Hooks, &mut Instance, &wit::Context) -> wasmtime::Result<Result<T, String>>>
+    Hook<T> for F
+{
+}
+
+fn take<K: PartialEq, V: Default>(queue: &mut std::collections::VecDeque<(K, V)>, key: &K) -> V {
+    let at = queue.iter().position(|(found, _)| found == key);
+    at.and_then(|at| queue.remove(at)).map(|(_, value)| value).unwrap_or_default()
+}
+
+impl Host {
+    fn memory(&self) -> MutexGuard<'_, Memory> {
+        self.memory.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Opens the agent's session, holds it through `work`, and saves it.
+    pub(super) fn visit<T>(&self, origin: &Origin, work: impl FnOnce(&mut Visit) -> T) -> T {
+        let opened = origin
+            .session
+            .as_ref()
+            .filter(|_| !self.options.replay)
+            .map(|id| Session::open(&self.place, id, origin));
+        let (stored, unstored) = match opened.transpose() {
+            Ok(stored) => (stored, None),
+            Err(error) => (None, Some(error)),
+        };
+        let key = (origin.session.clone(), origin.agent.clone());
+        let in_memory = stored.is_none();
+        let session = stored.unwrap_or_else(|| {
+            let (mut session, mut memory) = (Session::default(), self.memory());
+            (session.record, session.facts) =
+                (take(&mut memory.records, &key), take(&mut memory.facts, &key.0));
+            session
+        });
+        let mut visit = Visit {
+            host: self,
+            origin,
+            harness: &self.options.harness,
+            session,
+            cwd: path::clean(&self.place.workspace.join(origin.cwd.clone().unwrap_or_default())),
+            time: origin.time.unwrap_or_else(Timestamp::now),
+            seed: rand::random(),
+            unstored,
+        };
+        let result = work(&mut visit);
+        if in_memory {
+            let mut memory = self.memory();
+            remember(
+                &mut memory.facts,
+                (key.0.clone(), visit.session.facts),
+                MAX_SESSIONS_IN_MEMORY,
+            );
+            remember(&mut memory.records, (key, visit.session.record), MAX_SESSIONS_IN_MEMORY);
+        } else {
+            // On a full disk the verdict still stands, and the last saved state stays whole.
+            let _ = visit.session.save();
+        }
+        result
+    }
+}
+
+impl Visit<'_> {
+    pub fn base(&self) -> Base<'_> {
+        Base { cwd: &self.cwd, home: &self.host.place.home }
+    }
+
+    fn context(&self, policy: &Policy, terms: &Terms) -> wit::Context {
+        let (place, origin) = (&self.host.place, self.origin);
+        let variable = |name: &str| std::env::var(name).ok();
+        wit::Context {
+            harness: self.harness.to_owned(),
+            session: origin
+                .session
+                .clone()
+                .unwrap_or_else(|| if terms.is_command { "" } else { "unnamed" }.to_owned()),
+            agent: origin.agent.clone(),
+            role: origin.role.clone(),
+            caller: terms.caller.map(str::to_owned),
+            user: variable("USER")
+                .or_else(|| variable("LOGNAME"))
+                .unwrap_or_else(|| "user".to_owned()),
+            workspace: path::text(&place.workspace),
+            harness_dir: path::text(&place.harness_dir),
+            cwd: path::text(&self.cwd),
+            home: path::text(&place.home),
+            env: policy
+                .grants
+                .env
+                .iter()
+                .filter_map(|name| Some((name.clone(), variable(name)?)))
+                .collect(),
+            unix_ms: self.time.as_millisecond().try_into().unwrap_or(0),
+            seed: self.seed,
+            turn: origin.turn.unwrap_or(self.session.record.results),
+            interactive: origin.interactive,
+            settings: policy.settings.clone(),
+            extra: wit::no_extra(),
+        }
+    }
+
+    /// Calls a hook, and does nothing of what it stages.
+    pub fn attempt<T>(
+        &self,
+        policy: &Policy,
+        terms: &Terms,
+        hook: &impl Hook<T>,
+    ) -> Result<(T, Staged), Failure> {
+        let (host, cx) = (self.host, self.context(policy, terms));
+        let acts = policy.mode == Mode::Enforce && !terms.dry_run;
+        let state = self
+            .session
+            .record
+            .states
+            .get(&policy.name)
+            .filter(|(saved_by, _)| *saved_by == policy.source.sha256);
+        let view = View::new(host.memory().overlay.clone(), cx.unix_ms);
+        let surroundings = Surroundings {
+            files: Files::new(host.place.clone(), policy.grants.clone(), terms.named.clone(), view),
+            state: state.map(|(_, bytes)| bytes.clone()).unwrap_or_default(),
+            facts: self.session.facts.clone(),
+            model_calls: if acts && policy.grants.model { self.model_calls_left() } else { 0 },
+            has_person: acts && host.options.dialogs && self.origin.interactive,
+            unix_ms: cx.unix_ms,
+            seed: self.seed,
+            cpu_time: terms.cpu_time,
+        };
+        host.runtime.call(&policy.source, surroundings, |hooks, store| hook(hooks, store, &cx))
+    }
+
+    /// Calls a hook and commits what it stages. A call that writes decides under the user's lock.
+    pub fn call<T>(
+        &mut self,
+        policy: &Policy,
+        terms: &Terms,
+        hook: impl Hook<T>,
+    ) -> Result<Done<T>, Failure> {
+        let host = self.host;
+        let acts = !terms.dry_run && (policy.mode == Mode::Enforce || terms.is_command);
+        let on_disk = acts && !host.options.replay;
+        let take_lock = || {
+            let file = host.place.state_dir.join("write.lock");
+            // A sandbox that forbids the lock's file still lets us lock the home folder.
+            let locked =
+                disk::lock(&file).or_else(|error| disk::lock(&host.place.home).map_err(|_| error));
+            locked.map_err(|error| {
+                Failure::stopped(format!("cannot lock {}: {error}", file.display()))
+            })
+        };
+        let mut lock = (on_disk && terms.is_command && !policy.grants.write.is_empty())
+            .then(take_lock)
+            .transpose()?;
+        let (mut value, mut staged) = self.attempt(policy, terms, &hook)?;
+        if on_disk && lock.is_none() && !staged.changes.is_empty() {
+            lock = Some(take_lock()?);
+            (value, staged) = self.attempt(policy, terms, &hook)?;
+        }
+        if on_disk {
+            staged
+                .changes
+                .iter()
+                .try_for_each(Change::commit)
+                .map_err(|error| Failure::Refused(format!("{error:#}")))?;
+        } else if acts {
+            let changes =
+                staged.changes.iter().map(|change| (change.path.clone(), change.node.clone()));
+            changes.for_each(|(path, node)| {
+                drop(Arc::make_mut(&mut host.memory().overlay).insert(path, node))
+            });
+        }
+        drop(lock);
+
+        if let Some(state) = staged.state.filter(|_| !terms.dry_run) {
+            self.session
+                .record
+                .states
+                .insert(policy.name.clone(), (policy.source.sha256.clone(), state));
+        }
+        if acts {
+            self.session
+                .publish(staged.facts)
+                .map_err(|error| Failure::stopped(format!("cannot save its facts: {error}")))?;
+            staged
+                .model_questions
+                .into_iter()
+                .for_each(|(id, prompt)| self.ask_model(policy, id, prompt));
+        }
+        let questions = staged
+            .questions
+            .into_iter()
+            .map(|question| Question { policy: policy.name.clone(), ..question });
+        Ok(Done { value, questions: questions.collect(), changes: staged.changes })
+    }
+}

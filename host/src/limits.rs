@@ -1,0 +1,39 @@
+//! Every bound that the host sets. `docs/security.md` lists them for users.
+
+use std::time::Duration;
+
+pub const MB: usize = 1 << 20;
+
+/// One line of events, or one hook's input.
+pub const EVENT: usize = 64 * MB;
+/// One file that a policy reads, writes or checks.
+pub const FILE: usize = 16 * MB;
+/// All that one call stages.
+pub const STAGED: usize = 64 * MB;
+pub const STAGED_CHANGES: usize = 10_000;
+/// What one policy remembers for one agent.
+pub const STATE: usize = MB;
+/// One fact or question.
+pub const MESSAGE: usize = 64 << 10;
+/// The facts and questions of one call.
+pub const MESSAGES: usize = 64;
+/// The text of one policy's verdict.
+pub const VERDICT: usize = MB;
+/// Any other value that leaves a component.
+pub const REPLY: usize = 32 * MB;
+pub const MEMORY: usize = 256 * MB;
+pub const CONFIG: usize = MB;
+pub const COMPONENT: usize = 128 * MB;
+/// One of the journal's two files.
+pub const JOURNAL: usize = 4 * MB;
+
+/// Deadlines count CPU time, so that a busy machine raises no false alarm.
+pub const EVENT_TIME: Duration = Duration::from_millis(600);
+/// Added for each megabyte handed to a check.
+pub const TIME_PER_MB: Duration = Duration::from_secs(1);
+pub const COMMAND_TIME: Duration = Duration::from_secs(20);
+
+/// Times that policies can send an agent back to work after one prompt.
+pub const CONTINUATIONS: u32 = 8;
+/// How long unused session state and compiled code are kept.
+pub const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);

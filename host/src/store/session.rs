@@ -1,0 +1,182 @@
+//! What the host and its policies remember of one agent's session.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::fs::{File, OpenOptions};
+use std::io::{self, Read};
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::{Place, disk};
+use crate::events::{Decision, Origin};
+
+pub type Facts = BTreeMap<String, String>;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    /// Each policy's state, with the hash of the component that saved it.
+    pub states: BTreeMap<String, (String, Vec<u8>)>,
+    pub results: u32,
+    /// Times that the agent was sent back to work since the last prompt.
+    pub continuations: u32,
+    /// Digests of the latest events that had an id.
+    pub seen: VecDeque<u64>,
+    /// The latest of those that did not pass, so that a repeat does not either.
+    pub refusals: VecDeque<(u64, Decision, String)>,
+    /// Digests of what the user has been told about the set-up.
+    pub told: VecDeque<u64>,
+    pub open_calls: VecDeque<OpenCall>,
+    pub model_calls: u32,
+    pub awaited: Vec<Awaited>,
+}
+
+/// A call that has no result yet.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OpenCall {
+    pub id: String,
+    pub tool: String,
+    /// JSON.
+    pub input: String,
+    pub cwd: Option<PathBuf>,
+}
+
+/// A question that the model has yet to answer.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Awaited {
+    pub policy: String,
+    pub id: String,
+    /// The file that the answer will be in.
+    pub inbox: PathBuf,
+    pub give_up_unix_ms: i64,
+}
+
+/// Adds to a queue that forgets its oldest entries past `limit`.
+pub fn remember<T>(queue: &mut VecDeque<T>, item: T, limit: usize) {
+    if queue.len() >= limit {
+        queue.pop_front();
+    }
+    queue.push_back(item);
+}
+
+#[derive(Default)]
+pub struct Session {
+    pub record: Record,
+    /// Shared with the session's other agents; change them through `publish`.
+    pub facts: Facts,
+    stored: Option<(Slot, PathBuf)>,
+}
+
+impl Session {
+    pub fn folder(place: &Place) -> PathBuf {
+        place.state_dir.join("sessions")
+    }
+
+    /// Opens the stored session, and holds its lock until dropped.
+    pub fn open(place: &Place, session: &str, origin: &Origin) -> io::Result<Self> {
+        let file = |part: &str| {
+            let workspace = place.workspace.as_os_str().as_encoded_bytes();
+            Self::folder(place).join(disk::key([workspace, session.as_bytes(), part.as_bytes()]))
+        };
+        let (slot, record) =
+            Slot::open(&file(&format!("agent {}", origin.agent.as_deref().unwrap_or_default())))?;
+        let facts_file = file("facts");
+        let facts = if facts_file.exists() { Slot::open(&facts_file)?.1 } else { Facts::new() };
+        Ok(Self { record, facts, stored: Some((slot, facts_file)) })
+    }
+
+    pub fn publish(&mut self, published: Vec<(String, String)>) -> io::Result<()> {
+        if published
+            .iter()
+            .all(|(key, value)| self.facts.get(key).map_or("", String::as_str) == value)
+        {
+            return Ok(());
+        }
+        let mut slot = None;
+        if let Some((_, file)) = &self.stored {
+            let (opened, facts) = Slot::open(file)?;
+            (slot, self.facts) = (Some(opened), facts);
+        }
+        self.facts.extend(published);
+        self.facts.retain(|_, value| !value.is_empty());
+        slot.map_or(Ok(()), |mut slot| slot.save(&self.facts))
+    }
+
+    pub fn save(&mut self) -> io::Result<()> {
+        self.stored.as_mut().map_or(Ok(()), |(slot, _)| slot.save(&self.record))
+    }
+}
+
+const FORMAT_VERSION: u32 = 1;
+const HEADER: usize = 16;
+
+/// A locked file that holds one value behind a header of version, offset, length and checksum.
+///
+/// A new value goes beside the old one, and one small write then points the header at it. That is
+/// as safe against a kill as a rename, which costs a disk flush on common file systems.
+struct Slot {
+    file: File,
+    offset: usize,
+    current: Vec<u8>,
+}
+
+impl Slot {
+    /// A damaged file reads as the default.
+    fn open<T: DeserializeOwned + Default>(path: &Path) -> io::Result<(Self, T)> {
+        let mut file = disk::open_private(path, OpenOptions::new().read(true).write(true))?;
+        file.lock()?;
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes)?;
+        let (offset, current) = Self::locate(&bytes).unwrap_or((HEADER, &[]));
+        let value = postcard::from_bytes(current).unwrap_or_default();
+        Ok((Self { file, offset, current: current.to_vec() }, value))
+    }
+
+    fn locate(bytes: &[u8]) -> Option<(usize, &[u8])> {
+        let words: &[[u8; 4]; 4] = bytes.as_chunks().0.first_chunk()?;
+        let [version, offset, length, checksum] = words.map(u32::from_le_bytes);
+        let value = bytes.get(offset as usize..)?.get(..length as usize)?;
+        (version == FORMAT_VERSION && crc32fast::hash(value) == checksum)
+            .then_some((offset as usize, value))
+    }
+
+    fn save(&mut self, value: &impl Serialize) -> io::Result<()> {
+        let bytes = postcard::to_stdvec(value).map_err(io::Error::other)?;
+        if bytes == self.current {
+            return Ok(());
+        }
+        let offset = if HEADER + bytes.len() <= self.offset {
+            HEADER
+        } else {
+            self.offset + self.current.len()
+        };
+        self.file.write_all_at(&bytes, offset as u64)?;
+        let header = [FORMAT_VERSION, offset as u32, bytes.len() as u32, crc32fast::hash(&bytes)];
+        self.file.write_all_at(header.map(u32::to_le_bytes).as_flattened(), 0)?;
+        (self.offset, self.current) = (offset, bytes);
+        Ok(())
+    }
+}
+
+#[test]
+fn a_value_survives_until_the_header_points_past_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("slot");
+    let mut previous = String::new();
+    for length in [10, 300, 5, 5000, 20, 20, 6000] {
+        let before = std::fs::read(&path).unwrap_or_else(|_| vec![0; HEADER]);
+        let value = "x".repeat(length);
+        Slot::open::<String>(&path).unwrap().0.save(&value).unwrap();
+        assert_eq!(Slot::open::<String>(&path).unwrap().1, value);
+
+        let killed = folder.path().join("killed");
+        std::fs::write(
+            &killed,
+            [&before[..HEADER], &std::fs::read(&path).unwrap()[HEADER..]].concat(),
+        )
+        .unwrap();
+        assert_eq!(Slot::open::<String>(&killed).unwrap().1, previous);
+        previous = value;
+    }
+}

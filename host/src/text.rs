@@ -1,0 +1,90 @@
+//! Small helpers for text that people read.
+
+use std::borrow::Cow;
+
+/// Text that cannot drive a terminal: control characters other than newline and tab are escaped.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let unsafe_char = |c: char| {
+        (c.is_control() && !matches!(c, '\n' | '\t'))
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if !text.contains(unsafe_char) {
+        return Cow::Borrowed(text);
+    }
+    let mut safe = String::with_capacity(text.len());
+    for c in text.chars() {
+        if unsafe_char(c) { safe.extend(c.escape_default()) } else { safe.push(c) }
+    }
+    Cow::Owned(safe)
+}
+
+/// The text as one printable line of at most `width` characters.
+pub fn one_line(text: &str, width: usize) -> String {
+    let words = text.split_whitespace().flat_map(|word| [" ", word]).skip(1);
+    let mut chars = words.flat_map(str::chars);
+    let mut line: String = chars.by_ref().take(width).collect();
+    if chars.next().is_some() {
+        line.pop();
+        line.push('…');
+    }
+    printable(&line).into_owned()
+}
+
+/// The choice that `word` most likely misspells.
+pub fn nearest<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word: String = word.chars().take(100).flat_map(char::to_lowercase).collect();
+    choices.into_iter().min_by_key(|choice| strsim::osa_distance(&word, &choice.to_lowercase()))
+}
+
+/// "; did you mean `x`?", or nothing where there is no choice.
+pub fn did_you_mean<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> String {
+    nearest(word, choices).map(|choice| format!("; did you mean `{choice}`?")).unwrap_or_default()
+}
+
+/// "1 file" or "2 files".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Bytes as text, in the encoding that their byte order mark names, else UTF-8.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// Finds the line and column, from 1 and in characters, of a byte offset.
+pub struct Lines<'a> {
+    bytes: &'a [u8],
+    starts: Vec<usize>,
+}
+
+impl<'a> Lines<'a> {
+    pub fn new(bytes: &'a [u8]) -> Self {
+        let first = if bytes.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
+        let breaks = bytes.iter().enumerate().filter(|&(_, &byte)| byte == b'\n');
+        Self { bytes, starts: [first].into_iter().chain(breaks.map(|(at, _)| at + 1)).collect() }
+    }
+
+    pub fn position(&self, offset: usize) -> (usize, usize) {
+        let offset = offset.clamp(self.starts[0], self.bytes.len());
+        let line = self.starts.partition_point(|&start| start <= offset);
+        let before = String::from_utf8_lossy(&self.bytes[self.starts[line - 1]..offset]);
+        (line, before.chars().count() + 1)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escape_sequences_stay_text() {
+        assert_eq!(printable("a\x1b[2J\rb\n"), "a\\u{1b}[2J\\rb\n");
+        assert_eq!(one_line("one\n  two three", 9), "one two …");
+    }
+
+    #[test]
+    fn columns_count_characters_and_no_byte_order_mark() {
+        let lines = Lines::new("\u{feff}é: x\r\nab".as_bytes());
+        assert_eq!([0, 5, 11, 99].map(|at| lines.position(at)), [(1, 1), (1, 2), (2, 2), (2, 3)]);
+    }
+}

@@ -1,0 +1,58 @@
+//! Benchmarks. Each figure is a ratio to a peer or a floor that is measured in the same run.
+
+mod serve;
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+
+use crate::host;
+
+/// Takes the binary, and prints its figures.
+type Benchmark = fn(&Path) -> Result<()>;
+
+#[rustfmt::skip]
+const BENCHMARKS: &[(&str, Benchmark)] = &[
+    ("serve", serve::latency),
+    ("run", serve::replay_memory),
+];
+
+pub fn run(names: &[&str]) -> Result<()> {
+    let known: Vec<&str> = BENCHMARKS.iter().map(|(name, _)| *name).collect();
+    ensure!(
+        names.iter().all(|name| known.contains(name)),
+        "the benchmarks are {}",
+        known.join(", ")
+    );
+    let binary = host::binary()?;
+    for (name, benchmark) in
+        BENCHMARKS.iter().filter(|(name, _)| names.is_empty() || names.contains(name))
+    {
+        println!("\n== {name}");
+        benchmark(&binary)?;
+    }
+    Ok(())
+}
+
+pub fn percentile(times: &[Duration], percent: usize) -> Duration {
+    let mut sorted = times.to_vec();
+    sorted.sort_unstable();
+    sorted[(sorted.len() - 1) * percent / 100]
+}
+
+/// Each contender's median time. They take turns, after one round to warm up, so that noise hits all alike.
+pub fn paired<const N: usize>(
+    rounds: usize,
+    mut contenders: [&mut dyn FnMut() -> Result<()>; N],
+) -> Result<[Duration; N]> {
+    let mut times = [const { Vec::new() }; N];
+    for _ in 0..=rounds {
+        for (contender, times) in contenders.iter_mut().zip(&mut times) {
+            let started = Instant::now();
+            contender()?;
+            times.push(started.elapsed());
+        }
+    }
+    Ok(times.map(|times| percentile(&times[1..], 50)))
+}

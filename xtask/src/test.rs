@@ -1,0 +1,43 @@
+//! The test command and the lints.
+
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::host::{self, cargo, succeed};
+use crate::{docs, node};
+
+/// The folders that are Cargo workspaces.
+const WORKSPACES: [&str; 2] = ["", "guest"];
+
+fn add_wasm_target() -> Result<()> {
+    match std::env::var_os("HARNESS_HOST_GUEST_TARGET") {
+        Some(_) => Ok(()),
+        None => succeed(Command::new("rustup").args(["target", "add", "wasm32-wasip2"])),
+    }
+}
+
+pub fn test() -> Result<()> {
+    add_wasm_target()?;
+    succeed(&mut cargo("guest", &["test", "--locked", "--workspace"]))?;
+    // In release, so that wasmtime is built once for the tests, the benchmarks and use.
+    succeed(&mut cargo("", &["test", "--locked", "--release"]))?;
+    docs::generate(true)?;
+    succeed(node::npm(&["test"])?.env("HARNESS_HOST_BIN", host::binary()?))
+}
+
+pub fn lint() -> Result<()> {
+    add_wasm_target()?;
+    for workspace in WORKSPACES {
+        succeed(&mut cargo(workspace, &["fmt", "--all", "--check"]))?;
+        succeed(&mut cargo(
+            workspace,
+            &["clippy", "--locked", "--workspace", "--all-targets", "--", "-D", "warnings"],
+        ))?;
+    }
+    succeed(&mut cargo(
+        "guest",
+        &["clippy", "--locked", "--workspace", "--target", "wasm32-wasip2", "--", "-D", "warnings"],
+    ))?;
+    succeed(&mut node::npm(&["run", "typecheck"])?)
+}
