@@ -31,13 +31,15 @@ impl Exec {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
         let mut host = Host::open(global.options())?;
         let origin = origin_of_this_process(&mut host);
+        let started = jiff::Timestamp::now().as_millisecond();
         let (code, output) = self.witness().unwrap_or_else(|error| {
             let message = format!("cannot run {}: {error}", self.command[0].display());
             output::error(&message);
             (if error.kind() == ErrorKind::NotFound { 127 } else { 126 }, message)
         });
         let words: Vec<_> = self.command.iter().map(|word| word.to_string_lossy()).collect();
-        let input = serde_json::json!({"command": shell::join(words.iter().map(AsRef::as_ref))});
+        let command = shell::join(words.iter().map(AsRef::as_ref));
+        let input = serde_json::json!({"command": command, "startedUnixMs": started});
         let result = ToolResult {
             tool: "exec".to_owned(),
             input,
