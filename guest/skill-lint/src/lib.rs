@@ -70,7 +70,9 @@ impl Policy for SkillLint {
             .on(Subscription::to("before_agent_start").while_exists(skill_folders.clone()))
             .checks(["**/SKILL.md"])
             .reads(skill_folders)
-            .reads(["skills/**", &self.ee.matrix, &self.ee.readme])
+            // A skill that those folders link to, and the fixtures beside a file that `log` is given.
+            .reads(["**/SKILL.md", "**/fixtures/**", "**/tests/**"])
+            .reads([&self.ee.matrix, &self.ee.readme])
             .rules(rules::all())
             .rules(ee::all_rules())
             .commands([

@@ -3,7 +3,7 @@ use std::ops::Range;
 use harness_policy::{Finding, Severity, rule};
 use policy_common::yaml::{Node, Style, Value};
 
-use super::quoting::{UNQUOTED_COLON, with_quotes};
+use super::quoting::{INLINE_IGNORE, UNQUOTED_COLON, with_quotes};
 use crate::harness::{Fates, listed};
 use crate::report::{Report, shown};
 use crate::skill::Skill;
@@ -130,7 +130,7 @@ fn comment_from(text: &str, at: usize) -> Option<Range<usize>> {
     let rest = text[at..].lines().next()?;
     let comment = rest.trim_start();
     let start = at + rest.len() - comment.len();
-    comment.starts_with('#').then(|| start..start + comment.trim_end().len())
+    (comment.starts_with('#') && !comment.starts_with(INLINE_IGNORE)).then(|| start..start + comment.trim_end().len())
 }
 
 fn cut(skill: &Skill, node: &Node, comment: Range<usize>, report: &mut Report) {

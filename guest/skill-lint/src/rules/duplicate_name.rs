@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use harness_policy::{Context, Finding, Result, files, rule};
+use harness_policy::{Context, Finding, Result, rule};
 use serde::{Deserialize, Serialize};
 
 use crate::harness::Harness;
@@ -45,7 +45,7 @@ pub fn check(
             .map(|audience| *first_by_name.entry((name.clone(), audience)).or_insert(path));
         let firsts: Vec<&String> = firsts.collect();
         if let Some(first) =
-            firsts.into_iter().find(|first| *first != path && !is_link_between(first, path))
+            firsts.into_iter().find(|first| *first != path)
         {
             let message = format!(
                 "the name {} is also that of {}; a harness may use either",
@@ -75,10 +75,3 @@ fn audiences<'a>(path: &'a str, harnesses: &[Harness]) -> Vec<(&'a str, &'a str)
     readers.map(|harness| harness.title()).chain([root]).map(|reader| (project, reader)).collect()
 }
 
-fn is_link_between(one: &str, other: &str) -> bool {
-    let leads = |from: &str, to: &str| {
-        files::stat(from).is_ok_and(|entry| entry.link_target.as_deref() == Some(to))
-    };
-    let folders = (split_path(one).0, split_path(other).0);
-    [(one, other), folders].into_iter().any(|(one, other)| leads(one, other) || leads(other, one))
-}

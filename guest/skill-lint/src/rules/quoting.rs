@@ -26,6 +26,9 @@ rule! {
     pub BROKEN_QUOTES = "broken-quotes";
 }
 
+/// A comment that speaks to the host, and so is surely meant as one.
+pub const INLINE_IGNORE: &str = "# harness-host-ignore";
+
 /// Why an entry that YAML refuses at `error_at` is no text, where quoting is the cause.
 pub fn diagnose(text: &str, entry: &Entry, error_at: usize) -> Option<(Fates, Finding)> {
     let key = &text[entry.key.clone()];
@@ -113,7 +116,7 @@ fn looks_like_field(line: &str) -> bool {
 fn without_comment(text: &str, entry: &Entry) -> Range<usize> {
     let value = &text[entry.value.clone()];
     let is_prose = &text[entry.key.clone()] == "description" || value.contains('\n');
-    let end = value.find(" # ").filter(|_| !is_prose).unwrap_or(value.len());
+    let end = value.find(" # ").filter(|_| !is_prose).or(value.find(INLINE_IGNORE)).unwrap_or(value.len());
     entry.value.start..entry.value.start + value[..end].trim_end().len()
 }
 

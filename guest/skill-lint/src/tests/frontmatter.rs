@@ -64,6 +64,7 @@ fn what_every_harness_loads_is_left_alone() {
         "description: \"Sorts\n  lists\" # why",
         "description: a\u{feff}b",
         "description: yes",
+        "description: a # harness-host-ignore name-mismatch",
         "description: a\nallowed-tools: Bash(git:*), Read\nargument-hint: <a> [b]",
         "description: a\nmetadata: {\n  \"a\": \"b\"\n}",
         "description: a\nmetadata:\ncompatibility:",

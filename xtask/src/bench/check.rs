@@ -1,0 +1,104 @@
+//! `check` beside agnix on one tree of generated skills, and alone on a tree ten times as large.
+//!
+//! `BENCH_SKILLS` changes the smaller tree's size.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Result, ensure};
+use serde_json::Value;
+
+use super::paired;
+use crate::host::{Scratch, succeed, target_dir};
+
+const AGNIX: &str = "0.59.3";
+const SKILLS: usize = 2000;
+const ROUNDS: usize = 7;
+/// One skill in this many has an unquoted colon.
+const FAULTY: usize = 25;
+
+fn agnix() -> Result<PathBuf> {
+    let venv = target_dir().join(format!("agnix-{AGNIX}"));
+    let program = venv.join("bin/agnix");
+    if !program.exists() {
+        succeed(Command::new("python3").args(["-m", "venv"]).arg(&venv))?;
+        succeed(Command::new(venv.join("bin/pip")).args(["install", "--quiet", &format!("agnix=={AGNIX}")]))?;
+    }
+    Ok(program)
+}
+
+/// 2 to 14 kB of prose, lists, code and tables. A third link to a file, and a tenth of those links are broken.
+fn write_skill(skills: &Path, number: usize) -> Result<()> {
+    let name = format!("report-{number}");
+    let colon = if number.is_multiple_of(FAULTY) { ":" } else { "" };
+    let mut text = format!(
+        "---\nname: {name}\ndescription: Builds report {number} from the project's logs, and explains each figure — with its \
+         source. Use when the user asks for{colon} a summary, a trend or a comparison of runs.\nlicense: MIT\n\
+         metadata:\n  author: reporting\n  version: \"1.{number}\"\n---\n\n# Report {number}\n"
+    );
+    for step in 0..3 + number % 19 {
+        write!(
+            text,
+            "\n## Step {step}\n\nRead the log of run {number} first, and note **each** warning with the `component` that raised \
+             it. Compare the totals with the previous run, as [the guide](https://example.com/guide/{step}) describes, before \
+             you draw any conclusion from them.\n\n- Keep the order of the entries.\n- Round durations to whole seconds.\n\
+             - Ask the user when two runs disagree.\n\n```python\ndef totals(entries: list[dict]) -> dict[str, int]:\n    \
+             return {{entry[\"name\"]: entry[\"count\"] for entry in entries if entry[\"step\"] == {step}}}\n```\n\n\
+             | Figure | Source | Unit |\n|---|---|---|\n| duration | the log's last line | seconds |\n| size | the artifact | kB |\n"
+        )?;
+    }
+    let folder = skills.join(name);
+    fs::create_dir_all(&folder)?;
+    if number.is_multiple_of(3) {
+        text.push_str("\nSee [the figures](references/figures.md).\n");
+        if !number.is_multiple_of(30) {
+            fs::create_dir(folder.join("references"))?;
+            fs::write(folder.join("references/figures.md"), "# Figures\n")?;
+        }
+    }
+    Ok(fs::write(folder.join("SKILL.md"), text)?)
+}
+
+fn tree(binary: &Path, skills: usize) -> Result<Scratch> {
+    let scratch = Scratch::new(binary)?;
+    (0..skills).try_for_each(|number| write_skill(&scratch.workspace.join(".claude/skills"), number))?;
+    Ok(scratch)
+}
+
+/// Both end with 1, since the tree has errors.
+fn report(command: &mut Command) -> Result<Vec<u8>> {
+    let output = command.output()?;
+    ensure!(output.status.code() == Some(1), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    Ok(output.stdout)
+}
+
+fn check(scratch: &Scratch) -> Result<Vec<u8>> {
+    report(&mut scratch.host(&["check", "--format", "json"]))
+}
+
+pub fn beside_agnix(binary: &Path) -> Result<()> {
+    let skills = env::var("BENCH_SKILLS").map_or(Ok(SKILLS), |text| text.parse())?;
+    let (agnix, small, large) = (agnix()?, tree(binary, skills)?, tree(binary, skills * 10)?);
+    let peer = || report(small.program(&agnix).args(["--format", "json", "."]));
+
+    for (scratch, skills) in [(&small, skills), (&large, skills * 10)] {
+        let ours: Value = serde_json::from_slice(&check(scratch)?)?;
+        let errors = ours["findings"].as_array().into_iter().flatten().filter(|finding| finding["severity"] == "error");
+        ensure!(ours["files"] == skills && errors.count() == skills.div_ceil(FAULTY), "check missed files or faults");
+    }
+    let theirs: Value = serde_json::from_slice(&peer()?)?;
+    ensure!(theirs["files_checked"].as_u64() >= Some(skills as u64), "agnix missed files");
+
+    let [ours, theirs, tenfold] = paired(
+        ROUNDS,
+        [&mut || check(&small).map(drop), &mut || peer().map(drop), &mut || check(&large).map(drop)],
+    )?;
+    println!(
+        "{skills} skills: check {ours:.0?}, agnix {AGNIX} {theirs:.0?}; {:.1} times as fast",
+        theirs.div_duration_f64(ours)
+    );
+    println!("{} skills: check {tenfold:.0?}, {:.1} times as long", skills * 10, tenfold.div_duration_f64(ours));
+    Ok(())
+}
