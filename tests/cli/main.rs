@@ -1,3 +1,4 @@
 //! End to end, through the built binary.
 
+mod paths;
 mod support;

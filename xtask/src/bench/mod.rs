@@ -1,5 +1,6 @@
 //! Benchmarks. Each figure is a ratio to a peer or a floor that is measured in the same run.
 
+mod paths;
 mod serve;
 
 use std::path::Path;
@@ -16,6 +17,7 @@ type Benchmark = fn(&Path) -> Result<()>;
 const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("serve", serve::latency),
     ("run", serve::replay_memory),
+    ("paths", paths::resolve),
 ];
 
 pub fn run(names: &[&str]) -> Result<()> {

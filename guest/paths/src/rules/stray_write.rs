@@ -17,7 +17,8 @@ pub fn stray_write(cx: &Context, call: &ToolCall, places: &Places) -> Option<Fin
     // Moving a file out of such a place is the remedy, not the fault.
     let moves = call.invocations.iter().any(|run| run.program() == "mv");
     let mut written = call.writes.iter().filter(|path| !(moves && call.reads.contains(path)));
-    let (path, place) = written.find_map(|path| Some((path, places.lost_in(&places.blocked, path)?)))?;
+    let (path, place) =
+        written.find_map(|path| Some((path, places.lost_in(&places.blocked, path)?)))?;
     let runs = task.as_ref().map(|task| search::current_runs(&places.root, task));
     let right_place = places.right_place(task.as_ref(), &runs.unwrap_or_default());
     let message = format!("{path} is in {place}/, which takes no writes while a task is active");
