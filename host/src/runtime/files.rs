@@ -1,5 +1,6 @@
 //! The `files` import: each path is resolved, held against the grants, and only then touched.
 
+use std::fs::DirEntry;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -101,28 +102,32 @@ impl Files {
                 || self.reach().sees(&at)
                 || self.view.resolve(&at).is_ok_and(|real| self.reach().sees(&real)),
         )?;
-        self.entry(&at)
+        self.entry(&at, None)
     }
 
     pub(super) fn list_dir(&mut self, path: &str) -> Result<Vec<Entry>> {
         let asked = self.absolute(path)?;
         let folder = self.view.resolve(&asked)?;
-        let whole = self.is_visible(&asked);
+        let whole = self.is_visible(&asked) || self.reach().reads_all_in(&folder);
         allow(whole || self.reach().sees(&folder))?;
         let mut entries = Vec::new();
-        for name in self.view.names(&folder)? {
+        for (name, listed) in self.view.names(&folder)? {
             let path = folder.join(name);
             if whole || self.reach().reads(&path) {
-                entries.extend(self.entry(&path));
+                entries.extend(self.entry(&path, listed.as_ref()));
             } else if self.reach().sees(&path) {
-                entries.extend(self.entry(&path).ok().filter(|entry| entry.kind == EntryKind::Dir));
+                entries.extend(
+                    self.entry(&path, listed.as_ref())
+                        .ok()
+                        .filter(|entry| entry.kind == EntryKind::Dir),
+                );
             }
         }
         Ok(entries)
     }
 
-    fn entry(&mut self, at: &Path) -> Result<Entry> {
-        let own = self.view.metadata(at)?;
+    fn entry(&mut self, at: &Path, listed: Option<&DirEntry>) -> Result<Entry> {
+        let own = self.view.listed_metadata(at, listed)?;
         let target = if own.kind == Kind::Link { self.view.link_target(at) } else { None };
         let kind = match target {
             Some(_) => self

@@ -56,6 +56,11 @@ impl Glob {
         }
     }
 
+    /// Whether everything below this folder is sure to match.
+    pub fn covers(&self, folder: &Path) -> bool {
+        self.pattern == "**" && folder.starts_with(&self.root)
+    }
+
     /// Matches in any letter case, and outside the workspace too where the glob begins with `**`.
     pub fn selects(&self, path: &Path) -> bool {
         let lower = |path: &Path| PathBuf::from(path.as_os_str().to_ascii_lowercase());

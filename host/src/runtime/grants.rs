@@ -97,6 +97,10 @@ impl Reach {
         self.readable().any(|glob| glob.matches(path))
     }
 
+    pub fn reads_all_in(&self, folder: &Path) -> bool {
+        self.readable().any(|glob| glob.covers(folder))
+    }
+
     /// Whether the path is granted, or a folder that leads to what is.
     pub fn sees(&self, path: &Path) -> bool {
         self.readable().any(|glob| glob.matches(path) || glob.leads_through(path))

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsString;
-use std::fs;
+use std::fs::{self, DirEntry};
 use std::io::{self, ErrorKind};
 use std::ops::Bound;
 use std::path::{Component, Path, PathBuf};
@@ -90,13 +90,18 @@ impl View {
 
     /// Does not follow a link at the end.
     pub fn metadata(&self, path: &Path) -> io::Result<Metadata> {
+        self.listed_metadata(path, None)
+    }
+
+    /// As `metadata`. An entry of a listing spares the system the walk along the whole path.
+    pub fn listed_metadata(&self, path: &Path, listed: Option<&DirEntry>) -> io::Result<Metadata> {
         let (kind, size) = match self.overlay.get(path) {
             Some(Node::File { contents, .. }) => (Kind::File, contents.len() as u64),
             Some(Node::Dir) => (Kind::Dir, 0),
             Some(Node::Link(_)) => (Kind::Link, 0),
             Some(Node::Removed) => return Err(ErrorKind::NotFound.into()),
             None => {
-                let found = path.symlink_metadata()?;
+                let found = listed.map_or_else(|| path.symlink_metadata(), DirEntry::metadata)?;
                 let kinds = [
                     (found.is_file(), Kind::File),
                     (found.is_dir(), Kind::Dir),
@@ -135,11 +140,11 @@ impl View {
     }
 
     /// Sorted. May name what the overlay has removed.
-    pub fn names(&self, folder: &Path) -> io::Result<Vec<OsString>> {
+    pub fn names(&self, folder: &Path) -> io::Result<Vec<(OsString, Option<DirEntry>)>> {
         let mut names = match self.overlay.get(folder) {
             Some(Node::Dir) => Vec::new(),
             _ => fs::read_dir(folder)?
-                .map(|entry| Ok(entry?.file_name()))
+                .map(|entry| entry.map(|entry| (entry.file_name(), Some(entry))))
                 .collect::<io::Result<_>>()?,
         };
         let after = self
@@ -149,9 +154,9 @@ impl View {
         let children = after
             .take_while(|path| path.starts_with(folder))
             .filter(|path| path.parent() == Some(folder));
-        names.extend(children.filter_map(|path| path.file_name()).map(OsString::from));
-        names.sort_unstable();
-        names.dedup();
+        names.extend(children.filter_map(|path| path.file_name()).map(|name| (name.into(), None)));
+        names.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        names.dedup_by(|a, b| a.0 == b.0);
         Ok(names)
     }
 

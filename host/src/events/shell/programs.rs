@@ -156,7 +156,7 @@ fn transfer(program: &str, parsed: Parsed) -> Files {
         vec![target]
     };
     if program == "mv" {
-        written.append(&mut sources);
+        written.extend(sources.iter().cloned());
     }
     Files { reads: sources, writes: written }
 }
