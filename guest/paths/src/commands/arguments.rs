@@ -1,7 +1,6 @@
 //! The values that become parts of a path.
 
 use harness_policy::Result;
-use serde_json::Value;
 
 use crate::task::Task;
 
@@ -26,8 +25,7 @@ pub fn check_slug(flag: &str, slug: &str) -> Result<()> {
     Err(format!("--{flag} {slug:?} is not a folder's name: {fault}").into())
 }
 
-/// Models send a task as a number as often as they send it as text.
-pub fn task(mc: &Value) -> Result<Task> {
-    let task = Task::parse(&mc.as_str().map_or_else(|| mc.to_string(), str::to_owned));
-    Ok(task.ok_or_else(|| format!("--mc {mc} is not a task's number; 0 stands for no task"))?)
+pub fn task(mc: &str) -> Result<Task> {
+    let refusal = || format!("--mc {mc:?} is not a task's number; 0 stands for no task").into();
+    Task::parse(mc).ok_or_else(refusal)
 }

@@ -10,7 +10,7 @@ use crate::places::Places;
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Audit {
-    /// Count the folders that last changed more than this many days ago.
+    /// Count the folders that last changed more than this many days ago; 7 unless given.
     days: u32,
 }
 

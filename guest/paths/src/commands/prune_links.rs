@@ -12,7 +12,7 @@ use crate::task::{LEGACY_SUFFIX, Task};
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct PruneLinks {
-    /// Remove the links that were made more than this many days ago.
+    /// Remove the links that were made more than this many days ago; 14 unless given.
     days: u32,
 }
 

@@ -19,7 +19,7 @@ pub struct Resolve {
     /// The skill's name; `mc-N` for a task's build evidence, `forge` for its forged artifacts.
     skill: String,
     /// The task's number, or 0 for none.
-    #[schemars(with = "String")]
+    #[schemars(with = "String", extend("type" = ["string", "integer"]))]
     mc: Value,
     /// The agent's name, for the provenance record.
     agent: Option<String>,
@@ -42,7 +42,9 @@ impl Resolve {
     pub fn run(&self, cx: &Context, places: &Places) -> Result<Reply> {
         arguments::check_slug("client", &self.client)?;
         arguments::check_slug("skill", &self.skill)?;
-        let task = arguments::task(&self.mc)?;
+        // Models send the task as a number as often as they send it as text.
+        let task =
+            arguments::task(&self.mc.as_str().map_or_else(|| self.mc.to_string(), str::to_owned))?;
         let mut notices = Vec::new();
 
         let folder = self.folder(cx, &places.root, &task, &mut notices)?;

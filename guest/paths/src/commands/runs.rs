@@ -1,9 +1,9 @@
 use harness_policy::{Reply, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{arguments, counted, with_notices};
+use super::{arguments, with_notices};
 use crate::places::Places;
 use crate::provenance::Provenance;
 use crate::run::{OUTCOME, Run};
@@ -17,8 +17,7 @@ pub struct Runs {
     /// Only this skill's runs.
     skill: Option<String>,
     /// Only this task's runs.
-    #[schemars(with = "Option<String>")]
-    mc: Option<Value>,
+    mc: Option<String>,
     /// Only runs that have no outcome.md.
     unfinished: bool,
 }
@@ -37,7 +36,7 @@ struct Listed {
 
 impl Runs {
     pub fn run(&self, places: &Places) -> Result<Reply> {
-        let task = self.mc.as_ref().map(arguments::task).transpose()?;
+        let task = self.mc.as_deref().map(arguments::task).transpose()?;
         let mut notices = Vec::new();
         let mut runs = self.under(&places.root, &mut notices)?;
         runs.retain(|run| {
@@ -53,7 +52,7 @@ impl Runs {
 
         let mut lines: Vec<String> = listed.iter().map(Listed::line).collect();
         if lines.is_empty() {
-            lines.push(format!("{} under {}", counted(0, "matching run"), places.root));
+            lines.push(format!("0 matching runs under {}", places.root));
         }
         Ok(with_notices(Reply::new(lines.join("\n"), &json!({"runs": listed}))?, &notices))
     }

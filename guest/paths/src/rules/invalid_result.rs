@@ -45,10 +45,10 @@ fn wrong_task(file: &JsonFile, run: &Run) -> Option<Fault> {
 
 fn wrong_counts(file: &JsonFile) -> Vec<Fault> {
     let count = |key| {
-        file.fields
-            .get(key)
-            .and_then(Value::as_u64)
-            .ok_or_else(|| file.wrong_field(key, "a whole number"))
+        // To JSON, 2.0 is the number 2.
+        let number = file.fields.get(key).and_then(Value::as_f64);
+        let whole = number.filter(|number| *number >= 0.0 && number.fract() == 0.0);
+        whole.map(|number| number as u64).ok_or_else(|| file.wrong_field(key, "a whole number"))
     };
     let criteria = file.fields.get("acs").and_then(Value::as_array);
     let criteria = criteria.ok_or_else(|| file.wrong_field("acs", "a list of criteria"));

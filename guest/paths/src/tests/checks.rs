@@ -45,7 +45,7 @@ fn a_record_must_agree_with_its_folder() {
 fn counts_must_agree_with_the_criteria() {
     let criteria =
         json!([{"status": "pass"}, {"verdict": "PASSED"}, {"pass": false}, {"result": "skipped"}]);
-    assert_eq!(result_faults(json!(2), json!(1), criteria.clone()), [""; 0]);
+    assert_eq!(result_faults(json!(2), json!(1.0), criteria.clone()), [""; 0]);
     assert_eq!(
         result_faults(json!(3), json!(0), criteria.clone()),
         [
