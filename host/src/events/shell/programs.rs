@@ -156,7 +156,7 @@ fn transfer(program: &str, parsed: Parsed) -> Files {
         vec![target]
     };
     if program == "mv" {
-        written.extend(sources.iter().cloned());
+        written.append(&mut sources);
     }
     Files { reads: sources, writes: written }
 }
