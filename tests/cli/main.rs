@@ -1,4 +1,5 @@
 //! End to end, through the built binary.
 
 mod paths;
+mod skill_lint;
 mod support;

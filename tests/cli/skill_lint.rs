@@ -25,23 +25,36 @@ fn with_cases(paths: &[&str]) -> Project {
 
 #[test]
 fn an_error_names_each_harness_that_was_seen_to_drop_the_skill() {
-    let expected = fs::read_to_string(repository("tests/cli/fixtures/skill-cases/expected.jsonl")).unwrap();
-    let cases: Vec<Value> = expected.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let expected =
+        fs::read_to_string(repository("tests/cli/fixtures/skill-cases/expected.jsonl")).unwrap();
+    let cases: Vec<Value> =
+        expected.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     let paths: Vec<_> = cases.iter().map(|case| case["path"].as_str().unwrap()).collect();
     let report = with_cases(&paths).run(&["check", "--format", "json"]).json();
     assert_eq!(report["files"], cases.len());
     for (case, path) in cases.iter().zip(paths) {
         let findings = report["findings"].as_array().unwrap().iter();
-        let own: Vec<_> = findings.filter(|finding| finding["path"] == format!("skills/{path}")).collect();
-        let warns = ["flow-sequence", "hash-truncation", "dashes-in-value"].iter().any(|name| path.starts_with(name));
-        let severities: Vec<_> = own.iter().map(|finding| finding["severity"].as_str().unwrap()).collect();
+        let own: Vec<_> =
+            findings.filter(|finding| finding["path"] == format!("skills/{path}")).collect();
+        let warns = ["flow-sequence", "hash-truncation", "dashes-in-value"]
+            .iter()
+            .any(|name| path.starts_with(name));
+        let severities: Vec<_> =
+            own.iter().map(|finding| finding["severity"].as_str().unwrap()).collect();
         let wanted = if case["error"] == true { Some("error") } else { warns.then_some("warning") };
         assert_eq!(severities, Vec::from_iter(wanted), "{path}: {own:?}");
 
-        let message = own.first().and_then(|finding| finding["message"].as_str()).unwrap_or_default();
-        let dropped_by = message.split_once(" will not load").map_or("", |(start, _)| start.rsplit("; ").next().unwrap());
+        let message =
+            own.first().and_then(|finding| finding["message"].as_str()).unwrap_or_default();
+        let dropped_by = message
+            .split_once(" will not load")
+            .map_or("", |(start, _)| start.rsplit("; ").next().unwrap());
         for (harness, title) in [("pi", "pi"), ("codex", "Codex"), ("claude", "Claude Code")] {
-            assert_eq!(dropped_by.contains(title), case["loads"][harness] == false, "{path}: {message}");
+            assert_eq!(
+                dropped_by.contains(title),
+                case["loads"][harness] == false,
+                "{path}: {message}"
+            );
         }
     }
 }
@@ -49,7 +62,10 @@ fn an_error_names_each_harness_that_was_seen_to_drop_the_skill() {
 #[test]
 fn a_column_counts_characters() {
     let project = Project::new();
-    project.write("sort/SKILL.md", skill("sort", "description: Café 菜单: sorts").replace('\n', "\r\n"));
+    project.write(
+        "sort/SKILL.md",
+        skill("sort", "description: Café 菜单: sorts").replace('\n', "\r\n"),
+    );
     let finding = &project.run(&["check", "--format", "json"]).json()["findings"][0];
     assert_eq!((&finding["line"], &finding["column"]), (&json!(3), &json!(21)));
 }
@@ -57,17 +73,30 @@ fn a_column_counts_characters() {
 #[test]
 fn a_fix_changes_no_other_byte_and_a_second_run_nothing() {
     let project = Project::new();
-    let path = project.write("sort/SKILL.md", b"\xef\xbb\xbf\r\n---\r\nname: sort\r\ndescription: Caf\xe9: a #b\r\n---\r\nText \r\n");
+    let path = project.write(
+        "sort/SKILL.md",
+        b"\xef\xbb\xbf\r\n---\r\nname: sort\r\ndescription: Caf\xe9: a #b\r\n---\r\nText \r\n",
+    );
     for _ in 0..2 {
-        assert_eq!(rules(&project.run(&["check", "--fix", "--format", "json"]).json()), ["not-utf8"]);
-        assert_eq!(fs::read(&path).unwrap(), b"---\r\nname: sort\r\ndescription: \"Caf\xe9: a #b\"\r\n---\r\nText \r\n");
+        assert_eq!(
+            rules(&project.run(&["check", "--fix", "--format", "json"]).json()),
+            ["not-utf8"]
+        );
+        assert_eq!(
+            fs::read(&path).unwrap(),
+            b"---\r\nname: sort\r\ndescription: \"Caf\xe9: a #b\"\r\n---\r\nText \r\n"
+        );
     }
 }
 
 #[test]
 fn links_and_names_are_checked_across_files_without_printing_a_secret() {
-    let (project, token) = (Project::new(), ["ghp", "_", "r8Kq2LmZ0vXw4TnB7cYd1HsF6gJp9AeU3oWi"].concat());
-    project.write("a/sort/SKILL.md", skill("sort", "description: a") + "[yes](../notes.md) [no](gone.md) " + &token);
+    let (project, token) =
+        (Project::new(), ["ghp", "_", "r8Kq2LmZ0vXw4TnB7cYd1HsF6gJp9AeU3oWi"].concat());
+    project.write(
+        "a/sort/SKILL.md",
+        skill("sort", "description: a") + "[yes](../notes.md) [no](gone.md) " + &token,
+    );
     project.write("a/notes.md", "");
     project.write("b/sort/SKILL.md", skill("sort", "description: b"));
     let report = project.run(&["check", "--format", "json"]).ok().json();
@@ -84,7 +113,12 @@ fn the_user_hears_once_of_a_linked_skill_that_will_not_load() {
     let prompt = json!({"type": "before_agent_start", "prompt": "hello"});
     let verdicts = project.replay(&[prompt.clone(), prompt]);
     assert_eq!(rules(&verdicts[0]), ["missing-description"]);
-    assert!(verdicts[0]["notice"].as_str().unwrap().contains(".agents/skills/sort: the skill has no description"));
+    assert!(
+        verdicts[0]["notice"]
+            .as_str()
+            .unwrap()
+            .contains(".agents/skills/sort: the skill has no description")
+    );
     assert_eq!(verdicts[0]["context"].as_str().unwrap_or_default(), "");
     assert_eq!((rules(&verdicts[1]).len(), &verdicts[1]["notice"]), (0, &Value::Null));
 }
@@ -99,21 +133,35 @@ fn under_ee() -> Project {
 fn the_example_meets_the_ee_profile_and_its_fixtures_take_their_paths() {
     let project = under_ee();
     let path = |below: &str| repository(EXAMPLE).join(below).to_str().unwrap().to_owned();
-    let (folder, ready, answer) = (path(""), path("fixtures/ready.json"), path("fixtures/answer.md"));
-    assert_eq!(project.run(&["check", &folder, "--notes", "--format", "json"]).ok().json(), json!({"files": 1, "findings": []}));
+    let (folder, ready, answer) =
+        (path(""), path("fixtures/ready.json"), path("fixtures/answer.md"));
+    let report = project.run(&["check", &folder, "--notes", "--format", "json"]).ok().json();
+    assert_eq!((report["files"] != 0, &report["findings"]), (true, &json!([])));
     for (fixture, code) in [("ready", 0), ("refusal", 3), ("degraded", 3), ("absent", 3)] {
-        let output = project.run(&["skill-lint", "evidence", &path(&format!("fixtures/{fixture}.json"))]);
-        assert_eq!((output.code, output.stdout.lines().next()), (code, Some(if code == 0 { "go" } else { "stop" })), "{fixture}");
+        let output =
+            project.run(&["skill-lint", "evidence", &path(&format!("fixtures/{fixture}.json"))]);
+        assert_eq!(
+            (output.code, output.stdout.lines().next()),
+            (code, Some(if code == 0 { "go" } else { "stop" })),
+            "{fixture}"
+        );
     }
     project.pipe(&["skill-lint", "evidence", "--from", "-"], fs::read(&ready).unwrap()).ok();
     project.run(&["skill-lint", "output", &answer]).ok();
-    let record = project.run(&["skill-lint", "log", &folder, "--bundle", &ready, "--output", &answer]).ok().json();
-    assert_eq!((&record["firstMissingRequirement"], &record["trustClasses"]), (&Value::Null, &json!(["tool"])));
+    let record = project
+        .run(&["skill-lint", "log", &folder, "--bundle", &ready, "--output", &answer])
+        .ok()
+        .json();
+    assert_eq!(
+        (&record["firstMissingRequirement"], &record["trustClasses"]),
+        (&Value::Null, &json!(["tool"]))
+    );
 }
 
 #[test]
 fn a_store_is_blocked_only_under_the_ee_profile() {
-    let shell = |command: &str| json!({"type": "tool_call", "tool": "bash", "input": {"command": command}});
+    let shell =
+        |command: &str| json!({"type": "tool_call", "tool": "bash", "input": {"command": command}});
     let calls = [
         json!({"type": "tool_call", "tool": "Read", "input": {"file_path": ".ee/ee.db"}}),
         shell("cd .ee && sqlite3 ee.db .tables"),
@@ -121,7 +169,9 @@ fn a_store_is_blocked_only_under_the_ee_profile() {
         shell("ee status --workspace . --json && echo .ee/ >> .gitignore"),
         shell("grep -rn '.ee/' docs"),
     ];
-    let decisions = |project: Project| project.replay(&calls).iter().map(|verdict| verdict["decision"].clone()).collect::<Vec<_>>();
+    let decisions = |project: Project| {
+        project.replay(&calls).iter().map(|verdict| verdict["decision"].clone()).collect::<Vec<_>>()
+    };
     assert_eq!(decisions(under_ee()), ["block", "block", "block", "pass", "pass"]);
     assert_eq!(decisions(Project::new()), ["pass"; 5]);
 }

@@ -120,6 +120,9 @@ impl Policy for SkillLint {
         if let Some(skill) = skill.as_ref().filter(|skill| self.holds_to_ee(cx, skill)) {
             report.findings.extend(ee::check(&self.ee, skill));
         }
+        if let Some(skill) = &skill {
+            rules::secret::keep_out_of_excerpts(skill, &mut report.findings);
+        }
         Checked::new(report.findings).summary(&skill.as_ref().map(Summary::of))
     }
 

@@ -24,7 +24,11 @@ fn agnix() -> Result<PathBuf> {
     let program = venv.join("bin/agnix");
     if !program.exists() {
         succeed(Command::new("python3").args(["-m", "venv"]).arg(&venv))?;
-        succeed(Command::new(venv.join("bin/pip")).args(["install", "--quiet", &format!("agnix=={AGNIX}")]))?;
+        succeed(Command::new(venv.join("bin/pip")).args([
+            "install",
+            "--quiet",
+            &format!("agnix=={AGNIX}"),
+        ]))?;
     }
     Ok(program)
 }
@@ -63,14 +67,19 @@ fn write_skill(skills: &Path, number: usize) -> Result<()> {
 
 fn tree(binary: &Path, skills: usize) -> Result<Scratch> {
     let scratch = Scratch::new(binary)?;
-    (0..skills).try_for_each(|number| write_skill(&scratch.workspace.join(".claude/skills"), number))?;
+    (0..skills)
+        .try_for_each(|number| write_skill(&scratch.workspace.join(".claude/skills"), number))?;
     Ok(scratch)
 }
 
 /// Both end with 1, since the tree has errors.
 fn report(command: &mut Command) -> Result<Vec<u8>> {
     let output = command.output()?;
-    ensure!(output.status.code() == Some(1), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    ensure!(
+        output.status.code() == Some(1),
+        "{command:?}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     Ok(output.stdout)
 }
 
@@ -85,20 +94,33 @@ pub fn beside_agnix(binary: &Path) -> Result<()> {
 
     for (scratch, skills) in [(&small, skills), (&large, skills * 10)] {
         let ours: Value = serde_json::from_slice(&check(scratch)?)?;
-        let errors = ours["findings"].as_array().into_iter().flatten().filter(|finding| finding["severity"] == "error");
-        ensure!(ours["files"] == skills && errors.count() == skills.div_ceil(FAULTY), "check missed files or faults");
+        let errors = ours["findings"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(|finding| finding["severity"] == "error");
+        ensure!(
+            ours["files"] == skills && errors.count() == skills.div_ceil(FAULTY),
+            "check missed files or faults"
+        );
     }
     let theirs: Value = serde_json::from_slice(&peer()?)?;
     ensure!(theirs["files_checked"].as_u64() >= Some(skills as u64), "agnix missed files");
 
     let [ours, theirs, tenfold] = paired(
         ROUNDS,
-        [&mut || check(&small).map(drop), &mut || peer().map(drop), &mut || check(&large).map(drop)],
+        [&mut || check(&small).map(drop), &mut || peer().map(drop), &mut || {
+            check(&large).map(drop)
+        }],
     )?;
     println!(
         "{skills} skills: check {ours:.0?}, agnix {AGNIX} {theirs:.0?}; {:.1} times as fast",
         theirs.div_duration_f64(ours)
     );
-    println!("{} skills: check {tenfold:.0?}, {:.1} times as long", skills * 10, tenfold.div_duration_f64(ours));
+    println!(
+        "{} skills: check {tenfold:.0?}, {:.1} times as long",
+        skills * 10,
+        tenfold.div_duration_f64(ours)
+    );
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! Benchmarks. Each figure is a ratio to a peer or a floor that is measured in the same run.
 
+mod check;
 mod paths;
 mod serve;
 
@@ -18,6 +19,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("serve", serve::latency),
     ("run", serve::replay_memory),
     ("paths", paths::resolve),
+    ("check", check::beside_agnix),
 ];
 
 pub fn run(names: &[&str]) -> Result<()> {

@@ -1,5 +1,6 @@
 use harness_policy::{Finding, rule};
 use policy_common::markdown::Document;
+use policy_common::text;
 
 use super::Standard;
 use super::words::title_key;
@@ -20,11 +21,7 @@ pub fn check(standard: &Standard, skill: &Skill, document: &Document) -> Vec<Fin
     let fault = |section: &String| {
         let wanted = title_key(section);
         let Some((_, heading)) = titles.iter().find(|(title, _)| *title == wanted) else {
-            let finding = Finding::error(
-                MISSING_SECTION,
-                format!("the skill has no {} section", shown(section)),
-            );
-            return Some(finding.at(skill.top()).help(format!("add the heading `## {section}`")));
+            return Some(missing(skill, section, &wanted));
         };
         skill.text[heading.section.clone()].trim().is_empty().then(|| {
             let finding = Finding::warning(
@@ -35,4 +32,14 @@ pub fn check(standard: &Standard, skill: &Skill, document: &Document) -> Vec<Fin
         })
     };
     standard.sections.iter().filter_map(fault).collect()
+}
+
+fn missing(skill: &Skill, section: &str, wanted: &str) -> Finding {
+    let is_look_alike = |line: &str| line.len() < section.len() + 16 && title_key(line) == wanted;
+    let finding = match text::lines(&skill.text).find(|(_, line)| is_look_alike(line)) {
+        Some((at, line)) => Finding::error(MISSING_SECTION, format!("{} is not a real heading", shown(section)))
+            .at(at..at + line.len()),
+        None => Finding::error(MISSING_SECTION, format!("the skill has no {} section", shown(section))).at(skill.top()),
+    };
+    finding.help(format!("write `## {section}`, with a plain space and outside code"))
 }

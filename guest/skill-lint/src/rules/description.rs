@@ -130,7 +130,8 @@ fn comment_from(text: &str, at: usize) -> Option<Range<usize>> {
     let rest = text[at..].lines().next()?;
     let comment = rest.trim_start();
     let start = at + rest.len() - comment.len();
-    (comment.starts_with('#') && !comment.starts_with(INLINE_IGNORE)).then(|| start..start + comment.trim_end().len())
+    (comment.starts_with('#') && !comment.starts_with(INLINE_IGNORE))
+        .then(|| start..start + comment.trim_end().len())
 }
 
 fn cut(skill: &Skill, node: &Node, comment: Range<usize>, report: &mut Report) {

@@ -44,9 +44,7 @@ pub fn check(
             .into_iter()
             .map(|audience| *first_by_name.entry((name.clone(), audience)).or_insert(path));
         let firsts: Vec<&String> = firsts.collect();
-        if let Some(first) =
-            firsts.into_iter().find(|first| *first != path)
-        {
+        if let Some(first) = firsts.into_iter().find(|first| *first != path) {
             let message = format!(
                 "the name {} is also that of {}; a harness may use either",
                 shown(&name),
@@ -74,4 +72,3 @@ fn audiences<'a>(path: &'a str, harnesses: &[Harness]) -> Vec<(&'a str, &'a str)
     let readers = harnesses.iter().filter(|harness| harness.roots().contains(&root));
     readers.map(|harness| harness.title()).chain([root]).map(|reader| (project, reader)).collect()
 }
-

@@ -116,7 +116,11 @@ fn looks_like_field(line: &str) -> bool {
 fn without_comment(text: &str, entry: &Entry) -> Range<usize> {
     let value = &text[entry.value.clone()];
     let is_prose = &text[entry.key.clone()] == "description" || value.contains('\n');
-    let end = value.find(" # ").filter(|_| !is_prose).or(value.find(INLINE_IGNORE)).unwrap_or(value.len());
+    let end = value
+        .find(" # ")
+        .filter(|_| !is_prose)
+        .or(value.find(INLINE_IGNORE))
+        .unwrap_or(value.len());
     entry.value.start..entry.value.start + value[..end].trim_end().len()
 }
 

@@ -1,5 +1,5 @@
 use harness_policy::{Finding, rule};
-use policy_common::secrets;
+use policy_common::{secrets, text};
 
 use crate::report::Report;
 use crate::skill::Skill;
@@ -21,5 +21,22 @@ pub fn check(skill: &Skill, report: &mut Report) {
                 .at(secret.span)
                 .help("revoke it, and name an environment variable in its place"),
         );
+    }
+}
+
+/// Empties each span on a line with a secret, since the host quotes the lines of any other.
+pub fn keep_out_of_excerpts(skill: &Skill, findings: &mut [Finding]) {
+    let secrets = findings.iter().filter(|finding| finding.rule == SECRET);
+    let secrets: Vec<_> = secrets.filter_map(|finding| finding.span).collect();
+    if secrets.is_empty() {
+        return;
+    }
+    let line_starts: Vec<_> = text::lines(&skill.text).map(|(start, _)| start).collect();
+    let line = |at: u32| line_starts.partition_point(|&start| start <= at as usize);
+    for span in findings.iter_mut().filter_map(|finding| finding.span.as_mut()) {
+        let next = secrets.partition_point(|secret| line(secret.end) < line(span.start));
+        if secrets.get(next).is_some_and(|secret| line(secret.start) <= line(span.end)) {
+            span.end = span.start;
+        }
     }
 }
