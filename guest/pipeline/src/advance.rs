@@ -13,6 +13,10 @@ use crate::spec::{self, Spec};
 
 pub fn advance(project: Project, run: &mut Run) {
     run.evidence.confirm(project, &run.changed);
+    advance_on_fresh_evidence(project, run);
+}
+
+pub fn advance_on_fresh_evidence(project: Project, run: &mut Run) {
     run.obstacle = None;
     if !follow_spec(project, run) || !follow_plan(project, run) {
         return run.enter(if run.spec.is_some() { Phase::Plan } else { Phase::Spec });

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::advance::{advance, update_progress};
+use crate::advance::{advance, advance_on_fresh_evidence, update_progress};
 use crate::brief::brief;
 use crate::plan::{self, TaskState};
 use crate::project::Project;
@@ -79,7 +79,7 @@ fn step(project: Project, change: impl FnOnce(&mut Run) -> Result<String>) -> Re
     }
     advance(project, &mut stored.run);
     let said = change(&mut stored.run)?;
-    advance(project, &mut stored.run);
+    advance_on_fresh_evidence(project, &mut stored.run);
     let run = stored.save(project)?;
     let task = run.current_task().map(|(id, _)| id);
     let next = match (task, &run.checkpoint) {

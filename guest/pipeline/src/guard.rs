@@ -1,6 +1,6 @@
 //! Writes that would get round the pipeline.
 
-use harness_policy::{Finding, ToolCall, rule};
+use harness_policy::{Finding, Invocation, ToolCall, rule};
 
 use crate::brief;
 use crate::project::{Project, within};
@@ -21,14 +21,29 @@ rule! {
 
 pub fn state_edit(project: Project, call: &ToolCall) -> Option<Finding> {
     let guarded = ["pipeline", "config.json"].map(|it| project.cx.absolute(&project.harness(it)));
-    // A folder above them is also written by `mkdir` or a copy into it, which do no harm.
-    let removes = call.invocations.iter().any(|run| run.program() == "rm");
-    let path = call.writes.iter().find(|path| {
-        guarded.iter().any(|guarded| within(path, guarded) || removes && within(guarded, path))
-    })?;
-    let message = format!("{} cannot be changed during a /harness run", project.cx.relative(path));
+    let written = call.writes.iter().find(|path| guarded.iter().any(|it| within(path, it)));
+    let mut removed = call.invocations.iter().flat_map(|run| removed(project, run));
+    let path = written.cloned().or(removed.find(|path| within(&guarded[0], path)))?;
+    let message = format!("{} cannot be changed during a /harness run", project.cx.relative(&path));
     let help = "the run moves on by itself when its phase is done; settings are the user's";
     Some(Finding::error(RUN_STATE_EDIT, message).help(help))
+}
+
+/// A call's writes do not tell a folder that is taken away from one that is made or added to.
+fn removed(project: Project, run: &Invocation) -> Vec<String> {
+    let mut operands: Vec<_> = run.arguments().iter().filter(|it| !it.starts_with('-')).collect();
+    match run.program() {
+        "rm" => {}
+        "mv" => drop(operands.pop()),
+        _ => operands.clear(),
+    }
+    let absolute = |word: &String| match word.starts_with(['/', '~']) {
+        true => project.cx.absolute(word),
+        false => project.cx.absolute(&format!("{}/{word}", run.cwd)),
+    };
+    let emptied = format!("{}/*", project.cx.harness_dir);
+    let paths = operands.into_iter().filter(|word| !word.is_empty()).map(absolute);
+    paths.map(|path| if path == emptied { project.cx.harness_dir.clone() } else { path }).collect()
 }
 
 pub fn edit_out_of_turn(project: Project, run: &Run, path: &str) -> Option<Finding> {

@@ -3,7 +3,7 @@
 use harness_policy::{Finding, Result, ToolCall, ToolResult, Verdict, rule};
 use serde_json::Value;
 
-use crate::advance::{adopt_new_spec, advance, due_commands};
+use crate::advance::{adopt_new_spec, advance, advance_on_fresh_evidence, due_commands};
 use crate::brief::{self, brief, one_line};
 use crate::evidence::{identity, identity_of};
 use crate::project::{Project, within};
@@ -119,6 +119,8 @@ fn unwitnessed_check(project: Project, run: &Run, call: &ToolCall) -> Option<Fin
 pub fn witnessed(project: Project, result: &ToolResult) -> Result<Verdict> {
     let Some(mut stored) = store::open_own(project)? else { return Ok(Verdict::pass()) };
     let objection = take_exit_code(project, &mut stored.run, result).err();
+    // Taking an exit code has just looked at every file.
+    let advance = if objection.is_none() { advance_on_fresh_evidence } else { advance };
     advance(project, &mut stored.run);
     let run = stored.save(project)?;
     let objection = objection.filter(|_| !due_commands(project, &run).is_empty()).map(|cause| {
@@ -144,10 +146,9 @@ fn take_exit_code(
     if cx.cwd != cx.workspace {
         return Err("it was not run from the project's root");
     }
-    // A command that a signal ended has no exit code; it still takes back an earlier pass.
-    let exit_code = result.exit_code.unwrap_or(-1);
-    let extra: Value = serde_json::from_str(&call.extra).unwrap_or_default();
-    let started = extra["startedUnixMs"].as_u64().unwrap_or(cx.unix_ms);
+    let exit_code = result.exit_code.ok_or("its exit code is unknown")?;
+    let input: Value = serde_json::from_str(&call.input).unwrap_or_default();
+    let started = input["startedUnixMs"].as_u64().unwrap_or(cx.unix_ms);
     let counted = run.evidence.witness(project, &run.changed, (ran, exit_code), started);
     counted.then_some(()).ok_or("a file was edited while it ran")
 }

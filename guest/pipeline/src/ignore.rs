@@ -11,8 +11,12 @@ use crate::project::Project;
 const TOOL_FOLDERS: [&str; 6] = [".git", ".claude", ".codex", ".pi", "node_modules", "__pycache__"];
 
 struct Pattern {
-    /// From the workspace.
     glob: String,
+    /// The plain text at the glob's ends, which rules out most names at little cost.
+    start: String,
+    end: String,
+    /// Where its folder ends in a path, if it matches from there and not just a name.
+    anchor: Option<usize>,
     negated: bool,
     folders_only: bool,
 }
@@ -26,8 +30,7 @@ impl Ignored {
     pub fn entering(mut self, folder: &str) -> Self {
         let contents = files::read(&format!("{folder}.gitignore")).unwrap_or_default();
         let contents = String::from_utf8_lossy(&contents);
-        let base = escape(folder, "\\*?[]{}!");
-        self.0.push(text::lines(&contents).filter_map(|(_, line)| pattern(&base, line)).collect());
+        self.0.push(text::lines(&contents).filter_map(|(_, line)| pattern(folder, line)).collect());
         self
     }
 
@@ -35,22 +38,32 @@ impl Ignored {
         let name = path.rsplit('/').next().unwrap_or_default();
         let mut latest_first = self.0.iter().flat_map(|patterns| patterns.iter()).rev();
         let deciding = |pattern: &&Pattern| {
-            (is_folder || !pattern.folders_only) && fast_glob::glob_match(&pattern.glob, path)
+            let subject = pattern.anchor.map_or(name, |anchor| &path[anchor..]);
+            (is_folder || !pattern.folders_only) && pattern.matches(subject)
         };
         TOOL_FOLDERS.contains(&name) || latest_first.find(deciding).is_some_and(|it| !it.negated)
     }
 }
 
-fn escape(text: &str, special: &str) -> String {
-    text.chars().flat_map(|c| special.contains(c).then_some('\\').into_iter().chain([c])).collect()
+impl Pattern {
+    fn matches(&self, subject: &str) -> bool {
+        let (bytes, start, end) = (subject.as_bytes(), self.start.as_bytes(), self.end.as_bytes());
+        start.iter().zip(bytes).all(|(a, b)| a == b)
+            && end.iter().rev().zip(bytes.iter().rev()).all(|(a, b)| a == b)
+            && fast_glob::glob_match(&self.glob, subject)
+    }
 }
 
-fn pattern(base: &str, line: &str) -> Option<Pattern> {
+fn pattern(folder: &str, line: &str) -> Option<Pattern> {
+    const SPECIAL: [char; 5] = ['*', '?', '[', ']', '\\'];
     let line = Some(line.trim_end()).filter(|line| !line.is_empty() && !line.starts_with('#'))?;
     let name = line.strip_prefix('!').unwrap_or(line).trim_end_matches('/');
-    let depth = if name.contains('/') { "" } else { "**/" };
+    let glob = name.trim_start_matches('/');
     Some(Pattern {
-        glob: format!("{base}{depth}{}", escape(name.trim_start_matches('/'), "{}")),
+        glob: glob.replace('{', "\\{").replace('}', "\\}"),
+        start: glob.split(SPECIAL).next()?.to_owned(),
+        end: glob.rsplit(SPECIAL).next()?.trim_start_matches('/').to_owned(),
+        anchor: name.contains('/').then_some(folder.len()),
         negated: line.starts_with('!'),
         folders_only: line.ends_with('/'),
     })

@@ -126,7 +126,7 @@ impl Run {
 
     /// A command in a sandbox, or a tracker's hook, has no session; it can only mean this run.
     pub fn concerns(&self, cx: &Context) -> bool {
-        cx.session.is_empty() || cx.session == self.session
+        ["", "unnamed", &self.session].contains(&cx.session.as_str())
     }
 
     pub fn waits_for_user(&self) -> bool {

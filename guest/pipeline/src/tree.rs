@@ -8,7 +8,7 @@ use crate::ignore::Ignored;
 use crate::project::Project;
 
 /// Keeps a scan within an event's time.
-const MAX_FILES: usize = 20_000;
+const MAX_ENTRIES: usize = 20_000;
 
 pub struct File {
     pub path: String,
@@ -29,7 +29,7 @@ impl File {
 
 /// The project's files, nearest to the root first.
 pub fn scan(project: Project) -> Vec<File> {
-    let mut found = Vec::new();
+    let (mut found, mut seen) = (Vec::new(), 0);
     let mut folders = VecDeque::from([(String::new(), Ignored::default())]);
     while let Some((folder, mut ignored)) = folders.pop_front() {
         let absolute = format!("{}/{folder}", project.cx.workspace);
@@ -54,7 +54,8 @@ pub fn scan(project: Project) -> Vec<File> {
                 (false, false) => found.push(File::new(path, entry)),
             }
         }
-        if found.len() >= MAX_FILES {
+        seen += entries.len();
+        if seen >= MAX_ENTRIES {
             break;
         }
     }

@@ -64,12 +64,19 @@ fn what_is_no_project_file_voids_nothing() {
     agent
         .0
         .write(".gitignore", "\u{feff}/dist\r\n*.log\r\n!keep.log\r\n")
-        .write("a[1]/.gitignore", "out/\n");
+        .write("a[1]/.gitignore", "out/\n**/gen/*.[oa]\n");
     agent.exec(BIOME, 0);
     agent.exec(TSC, 0);
-    for path in
-        ["dist/a.js", "src/a.log", "a[1]/b/out/a", "wiki/a.md", ".git/index", "target/CACHEDIR.TAG"]
-    {
+    for path in [
+        "dist/a.js",
+        "src/a.log",
+        "a[1]/b/out/a",
+        "a[1]/gen/x.o",
+        "a[1]/b/gen/x.a",
+        "wiki/a.md",
+        ".git/index",
+        "target/CACHEDIR.TAG",
+    ] {
         agent.tick().write(path, "x");
         assert_eq!(agent.phase(), "l5-l8-trace", "{path}");
     }

@@ -107,7 +107,7 @@ impl Agent {
         meanwhile: impl FnOnce(&mut Self),
     ) -> Verdict {
         let mut call = testing::shell(command);
-        call.extra = json!({"startedUnixMs": self.tick().cx.unix_ms}).to_string();
+        call.input = json!({"startedUnixMs": self.tick().cx.unix_ms}).to_string();
         meanwhile(self);
         let ended = if code == 0 { call.succeeds("") } else { call.fails("") };
         self.tick().tool_result(ToolResult { witnessed: true, exit_code: Some(code), ..ended })
