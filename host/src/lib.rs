@@ -19,6 +19,7 @@ mod assets;
 mod cli;
 mod config;
 mod events;
+mod harness;
 mod host;
 mod limits;
 mod model;

@@ -1,5 +1,8 @@
 //! End to end, through the built binary.
 
+mod hook;
+mod install;
+mod mcp;
 mod paths;
 mod skill_lint;
 mod support;

@@ -2,10 +2,14 @@
 
 mod check;
 mod declared;
+mod doctor;
 mod exec;
 mod explain;
+mod hook;
+mod install;
 mod log;
 mod mc_ready;
+mod mcp;
 mod output;
 mod policy;
 mod run;
@@ -51,9 +55,14 @@ struct Global {
 enum Command {
     Run(run::Run),
     Check(check::Check),
+    Hook(hook::Hook),
     Serve(serve::Serve),
     McReady(mc_ready::McReady),
     Exec(exec::Exec),
+    Mcp(mcp::Mcp),
+    Install(install::Install),
+    Uninstall(install::Uninstall),
+    Doctor(doctor::Doctor),
     Trust(trust::Trust),
     Log(log::Log),
     Explain(explain::Explain),
@@ -70,7 +79,10 @@ enum Command {
 /// The binary's `main`.
 pub fn run_command_line() -> ExitCode {
     // Exit code 2 means "block" to a harness, so a usage error must not leave by clap's default.
-    let result = Cli::try_parse().map_err(anyhow::Error::from).and_then(Cli::run);
+    let result = match hook::Hook::from_plain_arguments() {
+        Some(hook) => hook.run(&Global::default()),
+        None => Cli::try_parse().map_err(anyhow::Error::from).and_then(Cli::run),
+    };
     result.unwrap_or_else(|error| output::fail(&error))
 }
 
@@ -80,9 +92,14 @@ impl Cli {
         match self.command {
             Command::Run(command) => command.run(global),
             Command::Check(command) => command.run(global),
+            Command::Hook(command) => command.run(global),
             Command::Serve(command) => command.run(global),
             Command::McReady(command) => command.run(global),
             Command::Exec(command) => command.run(global),
+            Command::Mcp(command) => command.run(global),
+            Command::Install(command) => command.run(global),
+            Command::Uninstall(command) => command.run(global),
+            Command::Doctor(command) => command.run(global),
             Command::Trust(command) => command.run(global),
             Command::Log(command) => command.run(global),
             Command::Explain(command) => command.run(global),

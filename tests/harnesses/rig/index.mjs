@@ -1,4 +1,5 @@
 export { startModel } from "./model.mjs";
+export { probe } from "./probe.mjs";
 export { HARNESSES } from "./programs.mjs";
 export { BINARY, REPOSITORY, createProject } from "./project.mjs";
 export * from "./steps.mjs";

@@ -1,6 +1,7 @@
 //! Benchmarks. Each figure is a ratio to a peer or a floor that is measured in the same run.
 
 mod check;
+mod hook;
 mod paths;
 mod serve;
 
@@ -16,6 +17,7 @@ type Benchmark = fn(&Path) -> Result<()>;
 
 #[rustfmt::skip]
 const BENCHMARKS: &[(&str, Benchmark)] = &[
+    ("hook", hook::latency),
     ("serve", serve::latency),
     ("run", serve::replay_memory),
     ("paths", paths::resolve),

@@ -1,0 +1,141 @@
+use std::io::Write;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+
+use super::{Global, output};
+use crate::Host;
+use crate::harness::install::{Change, Plan};
+use crate::harness::{Harness, Scope};
+use crate::store::{Place, disk};
+use crate::text::printable;
+
+#[derive(clap::Args)]
+struct Target {
+    harness: Harness,
+    /// In the user's own settings, for every project
+    #[arg(long)]
+    user: bool,
+    /// Show what would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+/// Make a harness call the policies, and give it their tools and our skills
+///
+/// Merges into the existing settings and overwrites no file of yours. Run it again after an
+/// upgrade.
+#[derive(clap::Args)]
+pub struct Install {
+    #[command(flatten)]
+    target: Target,
+}
+
+/// Take out what `install` put in
+#[derive(clap::Args)]
+pub struct Uninstall {
+    #[command(flatten)]
+    target: Target,
+}
+
+impl Install {
+    pub fn run(self, global: &Global) -> Result<ExitCode> {
+        ensure!(
+            global.config.is_none(),
+            "hooks read the project's own configuration, so `install` takes no --config"
+        );
+        let Target { harness, user, dry_run } = self.target;
+        self.target.carry_out(&global.place()?, Plan::install, "is set up already")?;
+        if dry_run {
+            return Ok(ExitCode::SUCCESS);
+        }
+        let host = Host::open(global.options())?;
+        host.plan
+            .errors
+            .iter()
+            .chain(&host.plan.untrusted)
+            .for_each(|message| output::warn(message));
+        if let Err(error) = host.warm() {
+            output::warn(&format!("the first hook will be slow: {error:#}"));
+        }
+        match (harness, user) {
+            (Harness::Codex, _) => output::say(
+                "Codex skips hooks that it does not trust: start `codex`, type /hooks and trust them.",
+            ),
+            (Harness::Pi, false) => output::say(
+                "pi loads a project's packages once you trust the project; it asks when it starts.",
+            ),
+            _ => {}
+        }
+        output::say(&format!("`harness-host doctor {}` tells whether it works.", harness.name()));
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+impl Uninstall {
+    pub fn run(self, global: &Global) -> Result<ExitCode> {
+        self.target.carry_out(
+            &global.place()?,
+            Plan::uninstall,
+            "has nothing of ours to take out",
+        )?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+impl Target {
+    fn carry_out(
+        &self,
+        place: &Place,
+        plan: fn(Harness, &Scope, &Path) -> Result<Plan>,
+        if_nothing: &str,
+    ) -> Result<()> {
+        let scope = if self.user {
+            Scope::User { home: place.home.clone() }
+        } else {
+            Scope::Project(place.workspace.clone())
+        };
+        // Installs for two harnesses share a receipt.
+        let _lock = (!self.dry_run).then(|| disk::lock(&place.state_dir.join("install.lock")));
+        let plan = plan(self.harness, &scope, &place.data_dir)?;
+        if !self.dry_run {
+            plan.apply()?;
+        }
+
+        let mut out = output::stdout();
+        let shown = |path: &Path| {
+            printable(&path.strip_prefix(&place.workspace).unwrap_or(path).to_string_lossy())
+                .into_owned()
+        };
+        for change in &plan.changes {
+            let (would, done) = match (&change.before, &change.after) {
+                (None, _) => ("would create", "created"),
+                (_, None) => ("would remove", "removed"),
+                _ => ("would change", "changed"),
+            };
+            writeln!(out, "{} {}", if self.dry_run { would } else { done }, shown(&change.path))?;
+            if self.dry_run {
+                write!(out, "{}", printable(&difference(change)))?;
+            }
+        }
+        plan.kept.iter().try_for_each(|path| writeln!(out, "kept your own {}", shown(path)))?;
+        if plan.changes.is_empty() {
+            writeln!(
+                out,
+                "{} {if_nothing} in {}",
+                self.harness.name(),
+                printable(&scope.root().to_string_lossy())
+            )?;
+        }
+        Ok(out.flush()?)
+    }
+}
+
+/// The lines that an edit would change, without those around them, which may hold keys.
+fn difference(change: &Change) -> String {
+    let (Some(before), Some(after)) = (&change.before, &change.after) else { return String::new() };
+    let [before, after] =
+        [before, after].map(|bytes| crate::text::decode(bytes).replace("\r\n", "\n"));
+    similar::TextDiff::from_lines(&before, &after).unified_diff().context_radius(0).to_string()
+}

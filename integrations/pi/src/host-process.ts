@@ -1,0 +1,105 @@
+import { type ChildProcessByStdio, spawn } from "node:child_process";
+import { createInterface } from "node:readline";
+import type { Readable, Writable } from "node:stream";
+import type { Message } from "./protocol.ts";
+
+/** A host that keeps failing is left alone for a while, so that the agent does not wait out every deadline. */
+const FAILURES_BEFORE_PAUSE = 3;
+const PAUSE_MS = 60_000;
+const EXIT_GRACE_MS = 1_000;
+const STDERR_KEPT = 2_000;
+
+/** One `harness-host serve` child. */
+class Child {
+  ended = false;
+  private readonly process: ChildProcessByStdio<Writable, Readable, Readable>;
+  private waiting?: { resolve(line: string): void; reject(error: Error): void };
+  private stderr = "";
+
+  constructor(command: string, cwd: string) {
+    this.process = spawn(command, ["serve", "--harness", "pi"], { cwd, stdio: "pipe" });
+    createInterface({ input: this.process.stdout }).on("line", (line) => this.waiting?.resolve(line));
+    this.process.stderr.on("data", (chunk) => (this.stderr = (this.stderr + chunk).slice(-STDERR_KEPT)));
+    this.process.stdin.on("error", (error) => this.fail(error.message));
+    this.process.on("error", (error) => this.fail(`cannot be started: ${error.message}`));
+    this.process.on("exit", (code, signal) => this.fail(`ended with ${signal ?? `status ${code}`} ${this.stderr}`.trim()));
+  }
+
+  async exchange(line: string, deadlineMs: number): Promise<string> {
+    const timer = setTimeout(() => this.fail(`gave no answer in ${deadlineMs / 1000} s`, true), deadlineMs);
+    try {
+      return await new Promise((resolve, reject) => {
+        this.waiting = { resolve, reject };
+        this.process.stdin.write(`${line}\n`);
+      });
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  /** An open pipe would keep a headless pi from exiting. */
+  close(): void {
+    this.ended = true;
+    this.process.stdin.end();
+    this.process.stdout.destroy();
+    this.process.stderr.destroy();
+    setTimeout(() => this.process.kill("SIGKILL"), EXIT_GRACE_MS).unref();
+  }
+
+  private fail(cause: string, hung = false): void {
+    this.waiting?.reject(hung ? new DeadlineError(cause) : new Error(cause));
+    this.close();
+  }
+}
+
+class DeadlineError extends Error {}
+
+/** A tool's output may be cut in the middle of a character, and half a surrogate pair is not valid text. */
+function wellFormed(_key: string, value: unknown): unknown {
+  return typeof value === "string" ? value.toWellFormed() : value;
+}
+
+/** Keeps a host running, and gives it one message at a time. */
+export class HostProcess {
+  private child?: Child;
+  private queue: Promise<unknown> = Promise.resolve();
+  private failures = 0;
+  private pausedUntil = 0;
+
+  constructor(private readonly command: string) {}
+
+  request<Reply>(message: Message, cwd: string, deadlineMs: number): Promise<Reply> {
+    const reply = this.queue.then(() => this.send(message, cwd, deadlineMs));
+    this.queue = reply.catch(() => {});
+    return reply as Promise<Reply>;
+  }
+
+  close(): void {
+    this.child?.close();
+  }
+
+  private async send(message: Message, cwd: string, deadlineMs: number): Promise<unknown> {
+    if (Date.now() < this.pausedUntil) throw new Error(`${this.command} keeps failing`);
+    const line = JSON.stringify(message, wellFormed);
+    const exchange = () => {
+      if (!this.child || this.child.ended) this.child = new Child(this.command, cwd);
+      return this.child.exchange(line, deadlineMs);
+    };
+    let reply: { event?: string; error?: string };
+    try {
+      const answer = await exchange().catch((error: unknown) => {
+        // The host counts an event once however often it is sent; a tool might act twice.
+        if (error instanceof DeadlineError || message.type === "call_tool") throw error;
+        return exchange();
+      });
+      reply = JSON.parse(answer);
+    } catch (error) {
+      this.close();
+      if (++this.failures >= FAILURES_BEFORE_PAUSE) this.pausedUntil = Date.now() + PAUSE_MS;
+      throw new Error(`${this.command} ${(error as Error).message}`);
+    }
+    this.failures = 0;
+    if (reply.event === "error") throw new Error(reply.error);
+    return reply;
+  }
+}

@@ -1,0 +1,93 @@
+// The ways to wire a real harness up, and what `doctor` says of them.
+import assert from "node:assert/strict";
+import { appendFileSync } from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { test } from "node:test";
+import { HARNESSES, REPOSITORY, createProject, probe, raw, shell, tool } from "./rig/index.mjs";
+
+const PLUGIN = join(REPOSITORY, "integrations/plugin");
+const PACKAGED = {
+  pi: [["install", join(REPOSITORY, "integrations/pi")]],
+  claude: [["plugin", "marketplace", "add", PLUGIN], ["plugin", "install", "harness-host@harness-host"]],
+  codex: [["plugin", "marketplace", "add", PLUGIN], ["plugin", "add", "harness-host@harness-host"]],
+};
+const gated = () => ({ policies: { gate: probe("block", "tool_call", "forbidden") } });
+
+async function assertWired(project, harness) {
+  const { requests, stderr } = await project.run(harness, "Go", [shell("touch forbidden"), tool("probe_do", { steps: "say a; say b" })]);
+  assert.ok(!project.exists("forbidden"), stderr);
+  assert.match(requests[0].text, /harness-spec/);
+  assert.match(requests[2].latest, /a; b/);
+  return requests;
+}
+
+for (const harness of HARNESSES) {
+  test(`${harness}: works once installed for the user, also twice over, and not once uninstalled`, async (t) => {
+    const project = await createProject(t, { config: gated() });
+    await project.must("harness-host", ["install", harness, "--user"]);
+    await assertWired(project, harness);
+    await project.must("harness-host", ["install", harness]);
+    await assertWired(project, harness);
+
+    await project.must("harness-host", ["uninstall", harness, "--user"]);
+    await project.must("harness-host", ["uninstall", harness]);
+    await project.run(harness, "Go", [shell("touch forbidden")]);
+    assert.ok(project.exists("forbidden"));
+  });
+
+  test(`${harness}: works from its own package manager`, async (t) => {
+    const project = await createProject(t, { config: gated() });
+    await project.model([]);
+    for (const args of PACKAGED[harness]) await project.must(harness, args);
+    await assertWired(project, harness);
+    assert.match((await project.host(["doctor", harness])).stdout, harness === "codex" ? /not trusted/ : /calls harness-host/);
+  });
+}
+
+for (const harness of ["claude", "codex"]) {
+  test(`${harness}: is offered the critic`, async (t) => {
+    const project = await createProject(t, { install: harness });
+    const { requests } = await project.run(harness, "Go", [], { args: harness === "codex" ? ["-m", "gpt-6.2-sol"] : [] });
+    assert.match(requests[0].text, /Attacks a finished change/);
+  });
+}
+
+test("claude: no objection is no permission", async (t) => {
+  const project = await createProject(t, { install: "claude", config: { policies: { talker: probe("say noted", "tool_call") } } });
+  await project.model([raw("Bash", { command: "touch unapproved" })]);
+  const { stdout } = await project.must("claude", ["--permission-mode", "default", "--output-format", "json", "-p", "Go"]);
+  assert.equal(JSON.parse(stdout).permission_denials.length, 1);
+  assert.ok(!project.exists("unapproved"));
+});
+
+/** What Codex's review screen writes when the user trusts every hook. */
+async function trustHooks(project) {
+  const server = project.spawn("codex", ["app-server"]);
+  const send = (message) => server.stdin.write(`${JSON.stringify(message)}\n`);
+  send({ id: 1, method: "initialize", params: { clientInfo: { name: "test", version: "1" } } });
+  send({ id: 2, method: "hooks/list", params: { cwds: [project.workspace] } });
+  for await (const line of createInterface({ input: server.stdout })) {
+    const { id, result } = JSON.parse(line);
+    if (id === 2) return result.data[0].hooks.map((hook) => `[hooks.state."${hook.key}"]\ntrusted_hash = "${hook.currentHash}"\n`).join("");
+  }
+}
+
+test("codex: doctor agrees with Codex at each stage of trust", async (t) => {
+  const project = await createProject(t, { install: "codex", config: gated() });
+  const configure = (text) => appendFileSync(join(project.home, ".codex/config.toml"), `\n${text}`);
+  await project.model([]);
+  assert.match((await project.host(["doctor", "codex"])).stdout, /project that it does not trust/);
+
+  configure(`[projects."${project.workspace}"]\ntrust_level = "trusted"\n`);
+  const untrusted = await project.host(["doctor", "codex"]);
+  assert.equal(untrusted.status, 1);
+  assert.match(untrusted.stdout, /skips 6 of our 6 hooks/);
+  await project.run("codex", "Go", [shell("touch forbidden-1")], { trusted: false });
+
+  configure(await trustHooks(project));
+  await project.must("harness-host", ["install", "codex"]);
+  await project.must("harness-host", ["doctor", "codex"]);
+  await project.run("codex", "Go", [shell("touch forbidden-2")], { trusted: false });
+  assert.deepEqual(["forbidden-1", "forbidden-2"].map(project.exists), [true, false]);
+});

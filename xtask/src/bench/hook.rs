@@ -1,0 +1,70 @@
+//! A whole `hook claude` process for a shell result, with every bundled policy on, against `cat`.
+
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::json;
+
+use super::paired;
+use crate::host::{self, Scratch};
+
+const ROUNDS: usize = 1000;
+
+/// A passing test run with 2 kB of output. Each is a new call, so none is dropped as a repeat.
+fn payload(workspace: &Path, number: usize) -> String {
+    let output: String = (0..40)
+        .map(|line| format!("test parser::case_{number}::reads_line_{line} ... ok\n"))
+        .collect();
+    json!({
+        "session_id": "bench", "cwd": workspace, "hook_event_name": "PostToolUse", "permission_mode": "default",
+        "tool_name": "Bash", "tool_use_id": format!("toolu_{number}"),
+        "tool_input": {"command": format!("cargo test case_{number} 2>&1 | tail -n 40")},
+        "tool_response": {"stdout": output, "stderr": "", "interrupted": false},
+    })
+    .to_string()
+}
+
+/// What the command wrote to stderr.
+fn feed(command: &mut Command, input: Option<&String>) -> Result<String> {
+    let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    let mut child =
+        child.with_context(|| format!("cannot run {}", command.get_program().display()))?;
+    child.stdin.take().context("no pipe")?.write_all(input.context("no payload")?.as_bytes())?;
+    let output = child.wait_with_output()?;
+    let errors = String::from_utf8(output.stderr)?;
+    // A policy that fails is quick, and says so in this field.
+    let is_broken = String::from_utf8(output.stdout)?.contains("systemMessage");
+    ensure!(output.status.success() && !is_broken, "{command:?} failed: {errors}");
+    Ok(errors)
+}
+
+pub fn latency(binary: &Path) -> Result<()> {
+    let scratch = Scratch::new(binary)?;
+    host::stdout(scratch.host(&["install", "claude"]).stdin(Stdio::null()))?;
+    let payloads: Vec<String> =
+        (0..ROUNDS + 2).map(|number| payload(&scratch.workspace, number)).collect();
+    let (mut for_hook, mut for_cat) = (payloads.iter(), payloads.iter());
+    // By its full path, as a search of PATH would slow the floor down.
+    let (mut hook, mut cat) = (scratch.host(&["hook", "claude"]), scratch.program("/bin/cat"));
+    let [hook, cat] = paired(
+        ROUNDS,
+        [&mut || feed(&mut hook, for_hook.next()).map(drop), &mut || {
+            feed(&mut cat, for_cat.next()).map(drop)
+        }],
+    )?;
+    println!(
+        "hook claude: median {hook:.2?}, {:.2} times the {cat:.2?} of cat, over {ROUNDS} rounds",
+        hook.div_duration_f64(cat)
+    );
+
+    let mut measured = scratch.program("time");
+    measured.args(["-f", "%M"]).arg(binary).args(["hook", "claude"]);
+    let kilobytes: f64 = feed(&mut measured, for_hook.next())
+        .context("peak memory needs GNU time")?
+        .trim()
+        .parse()?;
+    println!("peak memory: {:.1} MB", kilobytes / 1024.0);
+    Ok(())
+}
