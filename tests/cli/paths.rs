@@ -256,7 +256,8 @@ fn an_active_task_is_announced_and_may_close_downloads() {
         json!({"type": "tool_call", "tool": "Write", "input": {"file_path": "~/Public/a.md", "content": ""}}),
         shell("cd \"$HOME/Downloads\" && echo proof > a.txt"),
         shell("cat ~/Downloads/a.txt > b.txt"),
-        shell("mv ~/Downloads/a.txt ."),
+        shell("mv ~/Downloads/a.txt \"$HOME/Public/b.txt\" ."),
+        shell("mv a.txt ~/Downloads/"),
     ]);
     let replay = |task| {
         let mut command = project.command(&["run", "--json", "-"]);
@@ -266,11 +267,11 @@ fn an_active_task_is_announced_and_may_close_downloads() {
         replay(task).iter().map(|verdict| verdict["decision"] == "block").collect::<Vec<_>>()
     };
     assert!(replay("42")[0]["context"].as_str().unwrap().contains(run.to_str().unwrap()));
-    assert_eq!(blocked("42"), [false; 5]);
+    assert_eq!(blocked("42"), [false; 6]);
 
     project.configure(json!({"policies": {"paths": {"settings": {"blockWrites": true}}}}));
-    assert_eq!(blocked("42"), [false, true, true, false, false]);
-    assert_eq!(blocked(""), [false; 5]);
+    assert_eq!(blocked("42"), [false, true, true, false, false, true]);
+    assert_eq!(blocked(""), [false; 6]);
 }
 
 #[test]
