@@ -63,14 +63,19 @@ impl Glob {
 
     /// Matches in any letter case, and outside the workspace too where the glob begins with `**`.
     pub fn selects(&self, path: &Path) -> bool {
-        let lower = |path: &Path| PathBuf::from(path.as_os_str().to_ascii_lowercase());
-        let root = if self.floats && !path.starts_with(&self.root) {
-            PathBuf::from("/")
-        } else {
-            lower(&self.root)
-        };
-        Self { root, pattern: self.pattern.to_ascii_lowercase(), floats: false }
-            .matches(&lower(path))
+        // By bytes, since `check` asks this of every glob for every file, and `Path` parses slowly.
+        let [path, root] = [path, &self.root].map(|path| path.as_os_str().as_encoded_bytes());
+        let root = root.strip_suffix(b"/").unwrap_or(root);
+        let below = path.split_at_checked(root.len()).filter(|(start, rest)| {
+            start.eq_ignore_ascii_case(root) && matches!(rest, [] | [b'/', ..])
+        });
+        match below.map(|(_, rest)| rest).or(self.floats.then_some(path)) {
+            None => false,
+            Some([] | [_]) => matches!(self.pattern.as_str(), "" | "**"),
+            Some([_, rest @ ..]) => {
+                matches(&self.pattern.to_ascii_lowercase(), &rest.to_ascii_lowercase())
+            }
+        }
     }
 
     /// Whether a match could lie below this folder.

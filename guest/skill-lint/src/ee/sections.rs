@@ -37,9 +37,14 @@ pub fn check(standard: &Standard, skill: &Skill, document: &Document) -> Vec<Fin
 fn missing(skill: &Skill, section: &str, wanted: &str) -> Finding {
     let is_look_alike = |line: &str| line.len() < section.len() + 16 && title_key(line) == wanted;
     let finding = match text::lines(&skill.text).find(|(_, line)| is_look_alike(line)) {
-        Some((at, line)) => Finding::error(MISSING_SECTION, format!("{} is not a real heading", shown(section)))
-            .at(at..at + line.len()),
-        None => Finding::error(MISSING_SECTION, format!("the skill has no {} section", shown(section))).at(skill.top()),
+        Some((at, line)) => {
+            Finding::error(MISSING_SECTION, format!("{} is not a real heading", shown(section)))
+                .at(at..at + line.len())
+        }
+        None => {
+            Finding::error(MISSING_SECTION, format!("the skill has no {} section", shown(section)))
+                .at(skill.top())
+        }
     };
     finding.help(format!("write `## {section}`, with a plain space and outside code"))
 }
