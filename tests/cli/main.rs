@@ -5,4 +5,5 @@ mod install;
 mod mcp;
 mod paths;
 mod skill_lint;
+mod drift;
 mod support;

@@ -4,6 +4,7 @@ mod bench;
 mod docs;
 mod host;
 mod node;
+mod score;
 mod test;
 
 use anyhow::{Result, bail};
@@ -12,7 +13,7 @@ const USAGE: &str = "usage: cargo xtask TASK
   test            set up and run every test
   lint            rustfmt, clippy and the TypeScript compiler, with warnings denied
   docs [--check]  write the generated parts of docs/
-  score DIR       score drift on labelled sessions
+  score DIR       score drift on labelled sessions; takes --config FILE
   bench [NAME…]   run benchmarks, each beside its peer or floor";
 
 fn main() -> Result<()> {
@@ -22,6 +23,8 @@ fn main() -> Result<()> {
         ["lint"] => test::lint(),
         ["docs"] => docs::generate(false),
         ["docs", "--check"] => docs::generate(true),
+        ["score", folder] => score::run(folder, None),
+        ["score", folder, "--config", file] => score::run(folder, Some(file)),
         ["bench", ref names @ ..] => bench::run(names),
         _ => bail!(USAGE),
     }
