@@ -45,7 +45,7 @@ impl Activity {
     fn of_shell(call: &ToolCall) -> Self {
         let waits =
             |run: &Invocation| run.argv.iter().take(3).any(|word| WAITERS.contains(&word.as_str()));
-        if call.invocations.iter().any(waits) {
+        if call.invocations.iter().any(|run| waits(run) && !searches(run)) {
             return Self::Wait;
         }
         let mut runs = call.invocations.iter().filter(|run| !NEUTRAL.contains(&run.program()));

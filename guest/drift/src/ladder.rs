@@ -28,12 +28,13 @@ impl Alarm {
     pub fn new(rule: &'static str, message: String, step: &Step, advice: &'static str) -> Self {
         let (call, excerpt) = (&step.label, &step.excerpt);
         let (evidence, dead_end) = match (step.failed(), excerpt.is_empty()) {
-            (true, false) => {
-                (format!("Error: \"{excerpt}\". "), format!("`{call}` fails with \"{excerpt}\""))
-            }
+            (true, false) => (
+                format!("It fails with \"{excerpt}\". "),
+                format!("`{call}` fails with \"{excerpt}\""),
+            ),
             (true, true) => (String::new(), format!("`{call}` keeps failing")),
             (false, false) => {
-                (format!("Result: \"{excerpt}\". "), format!("`{call}` only gives \"{excerpt}\""))
+                (format!("It gives \"{excerpt}\". "), format!("`{call}` only gives \"{excerpt}\""))
             }
             (false, true) => (String::new(), format!("`{call}` leads nowhere")),
         };

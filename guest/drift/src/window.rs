@@ -128,7 +128,8 @@ impl Window {
                     Some(Failure::Explained { gist: Some(other) }),
                 ) if gist == other && !same_call && !changed => true,
                 (Failure::Explained { .. }, _) => earlier.result == step.result,
-                (Failure::Silent, _) => same_call && earlier.result == step.result,
+                // Its output may go to a file, so it says nothing about a change made since.
+                (Failure::Silent, _) => same_call && !changed && earlier.result == step.result,
             };
             // Calls sent in one reply could not learn from each other.
             let is_sibling = earlier.turn == counted.turn && earlier.call != counted.call;

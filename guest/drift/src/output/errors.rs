@@ -27,7 +27,9 @@ pub fn gist(output: &str) -> Option<u64> {
 /// The line that best says what went wrong.
 pub fn headline(output: &str) -> &str {
     let (head, _, tail) = split(output, SEARCHED_END);
-    let lines = || own_lines(head).chain(own_lines(tail));
+    // A bare `ERROR:` only announces the next line.
+    let says_something = |line: &&str| line.trim().contains(' ') || !line.ends_with(':');
+    let lines = || own_lines(head).chain(own_lines(tail)).filter(says_something);
     lines()
         .find(|line| states_error(line))
         .or_else(|| lines().find(|line| mentions_error(line)))
@@ -46,6 +48,7 @@ pub fn opens_with_error(output: &str) -> bool {
     let line = super::first_line(output);
     let mut words = line[..line.floor_char_boundary(80)].split_ascii_whitespace().take(3);
     states_error(line)
+        || ["Could not ", "Cannot ", "Unable to "].iter().any(|opening| line.starts_with(opening))
         || words.any(|word| word.trim_end_matches(':').eq_ignore_ascii_case("failed"))
 }
 

@@ -15,7 +15,8 @@ harness_policy::rule! {
 }
 
 pattern_settings!(FailureSpiral {
-    /// Returns of one error within three times as many calls: 4. Under `strict`, failures in a row: 3.
+    /// Returns of one error within three times as many calls, or one more in the window: 4.
+    /// Under `strict`, failures in a row: 3.
     count,
 });
 
@@ -31,8 +32,11 @@ impl FailureSpiral {
             if step.activity == Activity::Wait || window.repeats() >= limit {
                 return None;
             }
-            let count = window.same_errors(limit * CALLS_AN_ATTEMPT);
-            if count >= limit {
+            let count = window.same_errors(u32::MAX);
+            // Spread thinly over the window, it takes one more.
+            if count > limit
+                || count == limit && window.same_errors(limit * CALLS_AN_ATTEMPT) == limit
+            {
                 let message = format!("the same error came back {count} times, last from `{call}`");
                 return Alarm::new(FAILURE_SPIRAL, message, step, advice).at(Level::Alarm);
             }

@@ -52,6 +52,19 @@ fn an_error_that_survives_new_edits() {
 }
 
 #[test]
+fn an_error_that_is_spread_thinly_takes_one_more_return() {
+    let attempt = |n| [failing_build(), new_read(n), new_read(n + 9), new_edit(n)];
+    assert_eq!(tuned((0..6).flat_map(attempt)), "failure-spiral at 17");
+}
+
+#[test]
+fn a_failure_whose_output_goes_to_a_file_may_differ_after_an_edit() {
+    let build = || shell("make > log").fails("Exit code 2");
+    assert_eq!(tuned((0..9).flat_map(|n| [build(), new_edit(n)])), "quiet");
+    assert_eq!(tuned(vec![build(); 4]), "repetition at 4");
+}
+
+#[test]
 fn one_error_under_varied_input() {
     let install = |n| {
         shell(&format!("pip install lexer==0.{n}"))
