@@ -4,6 +4,7 @@ mod hook;
 mod install;
 mod mcp;
 mod paths;
+mod pipeline;
 mod skill_lint;
 mod drift;
 mod support;

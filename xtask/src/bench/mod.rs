@@ -3,6 +3,7 @@
 mod check;
 mod hook;
 mod paths;
+mod plan;
 mod serve;
 
 use std::path::Path;
@@ -22,6 +23,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("run", serve::replay_memory),
     ("paths", paths::resolve),
     ("check", check::beside_agnix),
+    ("plan", plan::check),
 ];
 
 pub fn run(names: &[&str]) -> Result<()> {
