@@ -94,10 +94,17 @@ pub fn decision_commands(project: &Project) -> String {
     )
 }
 
-pub fn stop_finding(settings: &Gates, project: &Project, phase: usize, stop: Stop) -> Finding {
+pub fn stop_finding(
+    settings: &Gates,
+    project: &Project,
+    phase: usize,
+    stop: Stop,
+    todo: Option<&str>,
+) -> Finding {
     let rule = if stop.is_gate() { HUMAN_GATE } else { PROJECT_BLOCKED };
     Finding::warning(rule, format!("{} {}", project.id(), stop.describe(settings, phase)))
         .help(format!("a person runs {}", decision_commands(project)))
+        .waits_for(&todo.map_or("a decision".to_owned(), |id| format!("todo {id}")))
 }
 
 impl Route {
@@ -159,7 +166,8 @@ impl Route {
             Some(paths) => paths.into_iter().next().unwrap_or_else(|| project.phase_path.clone()),
             None => products::next_path(lifecycle, project, at),
         };
-        let stopped = standing.stop().map(|stop| stop_finding(settings, project, at, stop));
+        let todo = standing.approvals.todo.as_deref();
+        let stopped = standing.stop().map(|stop| stop_finding(settings, project, at, stop, todo));
         Self {
             action,
             phase: Some(phase.name.clone()),

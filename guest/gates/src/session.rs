@@ -132,7 +132,7 @@ pub fn handed_in(settings: &Gates, cx: &Context, ready: &Ready) -> Result<Verdic
         let mut route = router::route(settings, cx, &project);
         let mut reason = match (route.stop, &project.state) {
             (Some(stop), Ok(file)) if stop != Stop::BlockedPhase => {
-                stop_finding(settings, &project, file.position.phase, stop)
+                stop_finding(settings, &project, file.position.phase, stop, route.todo.as_deref())
             }
             _ if route.error.is_some() => route.findings.remove(0),
             _ => continue,

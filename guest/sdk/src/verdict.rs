@@ -104,6 +104,13 @@ impl Finding {
         Self { span: Some(bytes.into()), ..self }
     }
 
+    /// Says that the work cannot go on until a person has dealt with `what`, such as a todo.
+    /// A warning or error with this ends an unattended run.
+    #[must_use]
+    pub fn waits_for(self, what: &str) -> Self {
+        Self { extra: serde_json::json!({ "waitsFor": what }).to_string(), ..self }
+    }
+
     /// Adds an edit that mends the fault and keeps the meaning.
     #[must_use]
     pub fn fix(mut self, bytes: Range<usize>, replacement: impl Into<String>) -> Self {

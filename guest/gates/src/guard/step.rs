@@ -89,7 +89,8 @@ impl Write<'_> {
 
     fn holds(&self, project: &Project, standing: &Standing, applies: fn(Stop) -> bool) -> Judged {
         let Some(stop) = standing.stop().filter(|&stop| applies(stop)) else { return Ok(()) };
-        let finding = stop_finding(self.settings, project, standing.position.phase, stop);
+        let todo = standing.approvals.todo.as_deref();
+        let finding = stop_finding(self.settings, project, standing.position.phase, stop, todo);
         let help = finding.help.as_ref().map(|help| format!("stop here, until {help}"));
         Err(Finding { severity: Severity::Error, help, ..finding })
     }
