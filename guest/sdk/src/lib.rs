@@ -22,6 +22,8 @@
 //!
 //! harness_policy::export!(NoShutdown);
 //! ```
+//!
+//! With the `extism` feature, the same crate builds for `wasm32-unknown-unknown` as an Extism plug-in.
 
 pub mod ask;
 mod bindings;
@@ -30,6 +32,8 @@ mod command;
 mod context;
 mod error;
 mod exports;
+#[cfg(all(target_family = "wasm", feature = "extism"))]
+mod extism;
 pub mod files;
 mod json;
 mod manifest;
@@ -39,8 +43,10 @@ pub mod state;
 pub mod testing;
 mod verdict;
 
-#[cfg(target_family = "wasm")]
+#[cfg(all(target_family = "wasm", not(feature = "extism")))]
 use bindings::imports as host;
+#[cfg(all(target_family = "wasm", feature = "extism"))]
+use extism::imports as host;
 #[cfg(not(target_family = "wasm"))]
 use testing::fake_host as host;
 
@@ -55,9 +61,12 @@ pub use policy::Policy;
 
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::bindings::export_component;
+    #[cfg(not(all(target_family = "wasm", feature = "extism")))]
+    pub use crate::bindings::export_component as export;
     pub use crate::bindings::exports;
     pub use crate::exports::Exports;
+    #[cfg(all(target_family = "wasm", feature = "extism"))]
+    pub use crate::{export_plugin as export, extism::Fallible, extism::answer};
 }
 
 /// Makes a [`Policy`] the one that this crate's component exports.
@@ -69,8 +78,8 @@ macro_rules! export {
             // Keeps the policy in use in a native build, which exports nothing.
             let _ =
                 <Exported as $crate::__private::exports::harness::policy::hooks::Guest>::describe;
-    #[cfg(target_family = "wasm")]
-            $crate::__private::export_component!(Exported with_types_in $crate::__private);
+            #[cfg(target_family = "wasm")]
+    $crate::__private::export!(Exported with_types_in $crate::__private);
         };
     };
 }
