@@ -8,8 +8,9 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 
-const POLICIES: [&str; 5] = ["drift", "skill-lint", "gates", "paths", "pipeline"];
-const ASSETS: [&str; 6] = ["skills", "agents", "templates", "prompts", "integrations", "guest/sdk"];
+use crate::bundle::{ASSETS, DISGUISE, POLICIES};
+
+mod bundle;
 
 fn main() -> Result<()> {
     let package = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
@@ -37,7 +38,7 @@ fn main() -> Result<()> {
         )?;
     }
     code.push_str("];\nstatic FILES: &[(&str, &[u8])] = &[\n");
-    for folder in ASSETS.into_iter().filter(|folder| root.join(folder).is_dir()) {
+    for folder in ASSETS.iter().filter(|folder| root.join(folder).is_dir()) {
         watch(&root.join(folder));
         list_files(&root, folder, &mut code)?;
     }
@@ -82,7 +83,8 @@ fn sorted_names(folder: &Path) -> Result<Vec<String>> {
 fn list_files(root: &Path, relative: &str, code: &mut String) -> Result<()> {
     let path = root.join(relative);
     if !path.is_dir() {
-        return Ok(writeln!(code, "({relative:?}, include_bytes!({path:?})),")?);
+        let name = relative.trim_end_matches(DISGUISE);
+        return Ok(writeln!(code, "({name:?}, include_bytes!({path:?})),")?);
     }
     sorted_names(&path)?
         .iter()

@@ -1,8 +1,10 @@
 //! The project's own chores, as `cargo xtask TASK`.
 
 mod bench;
+mod dist;
 mod docs;
 mod host;
+mod install_check;
 mod node;
 mod score;
 mod test;
@@ -14,6 +16,8 @@ const USAGE: &str = "usage: cargo xtask TASK
   lint            rustfmt, clippy and the TypeScript compiler, with warnings denied
   docs [--check]  write the generated parts of docs/
   score DIR       score drift on labelled sessions; takes --config FILE
+  dist            make the crate and the binary archive in dist/
+  install-check   install from git, the crate and the archive, and run each (slow)
   bench [NAME…]   run benchmarks, each beside its peer or floor";
 
 fn main() -> Result<()> {
@@ -21,6 +25,8 @@ fn main() -> Result<()> {
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["test"] => test::test(),
         ["lint"] => test::lint(),
+        ["dist"] => dist::make().map(drop),
+        ["install-check"] => install_check::run(),
         ["docs"] => docs::generate(false),
         ["docs", "--check"] => docs::generate(true),
         ["score", folder] => score::run(folder, None),

@@ -10,7 +10,7 @@ use crate::{docs, node};
 /// The folders that are Cargo workspaces.
 const WORKSPACES: [&str; 2] = ["", "guest"];
 
-fn add_wasm_target() -> Result<()> {
+pub fn add_wasm_target() -> Result<()> {
     match std::env::var_os("HARNESS_HOST_GUEST_TARGET") {
         Some(_) => Ok(()),
         None => succeed(Command::new("rustup").args(["target", "add", "wasm32-wasip2"])),
@@ -39,5 +39,23 @@ pub fn lint() -> Result<()> {
         "guest",
         &["clippy", "--locked", "--workspace", "--target", "wasm32-wasip2", "--", "-D", "warnings"],
     ))?;
+    let extism = [
+        "clippy",
+        "--locked",
+        "--package",
+        "probe",
+        "--package",
+        "harness-policy",
+        "--features",
+        "harness-policy/extism",
+    ];
+    succeed(Command::new("rustup").args(["target", "add", "wasm32-unknown-unknown"]))?;
+    succeed(cargo("guest", &extism).args([
+        "--target",
+        "wasm32-unknown-unknown",
+        "--",
+        "-D",
+        "warnings",
+    ]))?;
     succeed(&mut node::npm(&["run", "typecheck"])?)
 }

@@ -1,0 +1,8 @@
+//! What the binary embeds. Shared by `build.rs` and `cargo xtask dist`.
+
+pub const POLICIES: [&str; 5] = ["drift", "skill-lint", "gates", "paths", "pipeline"];
+pub const ASSETS: &[&str] =
+    &["skills", "agents", "templates", "prompts", "integrations", "guest/sdk"];
+
+/// Ends the name of each `Cargo.toml` in the packaged crate, since cargo leaves out a folder that has one.
+pub const DISGUISE: &str = ".bundled";
