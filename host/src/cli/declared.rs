@@ -99,7 +99,7 @@ fn fields(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
     schema["properties"].as_object().into_iter().flatten()
 }
 
-fn command_line(name: &str, manifest: &wit::Manifest) -> Result<clap::Command> {
+pub(super) fn command_line(name: &str, manifest: &wit::Manifest) -> Result<clap::Command> {
     let switch = |name: &'static str, help: &'static str| {
         Arg::new(name).long(name).action(ArgAction::SetTrue).global(true).help(help)
     };

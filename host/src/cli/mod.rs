@@ -1,6 +1,7 @@
 //! The command line.
 
 mod check;
+mod completions;
 mod declared;
 mod doctor;
 mod exec;
@@ -69,6 +70,7 @@ enum Command {
     /// Manage and write policies
     #[command(subcommand)]
     Policy(policy::PolicyCommand),
+    Completions(completions::Completions),
     /// Put one question to the model, for a hook that cannot wait
     #[command(hide = true)]
     AskModel,
@@ -104,6 +106,7 @@ impl Cli {
             Command::Log(command) => command.run(global),
             Command::Explain(command) => command.run(global),
             Command::Policy(command) => command.run(global),
+            Command::Completions(command) => command.run(global),
             Command::AskModel => {
                 serde_json::from_reader::<_, crate::model::Job>(std::io::stdin().lock())?.run();
                 Ok(ExitCode::SUCCESS)
