@@ -1,5 +1,7 @@
 //! End to end, through the built binary.
 
+mod completions;
+mod embed;
 mod hook;
 mod install;
 mod mcp;
@@ -8,3 +10,4 @@ mod pipeline;
 mod skill_lint;
 mod drift;
 mod support;
+mod toolchains;
