@@ -157,12 +157,9 @@ impl Visit<'_> {
         visible: &[PathBuf],
     ) -> Result<Vec<Checked>, Failure> {
         let readable: Vec<PathBuf> = files.iter().map(|file| file.path.clone().into()).collect();
-        let visible = readable
-            .iter()
-            .filter_map(|file| file.parent())
-            .map(Path::to_owned)
-            .chain(visible.iter().cloned())
-            .collect();
+        // The named folders come first, since nearly every look-up ends at one of them.
+        let folders = readable.iter().filter_map(|file| file.parent()).map(Path::to_owned);
+        let visible = visible.iter().cloned().chain(folders).collect();
         let megabytes =
             files.iter().map(|file| file.contents.len()).sum::<usize>() as f64 / limits::MB as f64;
         let cpu_time = limits::EVENT_TIME + limits::TIME_PER_MB.mul_f64(megabytes);

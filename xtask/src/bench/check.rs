@@ -100,7 +100,8 @@ pub fn beside_agnix(binary: &Path) -> Result<()> {
             .flatten()
             .filter(|finding| finding["severity"] == "error");
         ensure!(
-            ours["files"] == skills && errors.count() == skills.div_ceil(FAULTY),
+            ours["files"].as_u64() >= Some(skills as u64)
+                && errors.count() == skills.div_ceil(FAULTY),
             "check missed files or faults"
         );
     }

@@ -18,7 +18,7 @@ pub struct Arguments {
     /// An evidence bundle, or the tool's response or error. A file that is missing is a stop.
     #[schemars(extend("format" = "path"))]
     file: Option<String>,
-    /// Where to read it from instead: `-` for standard input.
+    /// Where to read it from instead.
     #[schemars(extend("format" = "text-file"))]
     from: Option<String>,
 }
