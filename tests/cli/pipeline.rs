@@ -127,6 +127,12 @@ fn mc_ready_waits_for_exit_codes_seen_after_the_last_edit() {
     assert!(!blocked());
     run.project.write("src/unannounced.ts", "");
     assert!(blocked());
+
+    run.exec("lint.sh").ok();
+    run.exec("types.sh").ok();
+    assert!(!blocked());
+    let line = "echo late >> src/greet.ts && node mc.js ready 7 Done";
+    assert!(rules(&run.would_run(line)).contains(&"gate-not-passed"));
 }
 
 #[test]

@@ -2,8 +2,9 @@ import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
 import { test } from "node:test";
-import { HARNESSES, REPOSITORY, compact, createProject, edit, say, shell, tool, write } from "./rig/index.mjs";
+import { HARNESSES, REPOSITORY, compact, createProject, edit, raw, say, shell, tool, write } from "./rig/index.mjs";
 
 const nodeHash = ({ intent, acceptanceCriteria }) =>
   createHash("sha256").update(intent + JSON.stringify(acceptanceCriteria)).digest("hex").slice(0, 16);
@@ -26,6 +27,7 @@ const FILES = {
   "lint.sh": "! grep -n TODO greet.mjs\n",
 };
 const settings = { gate: { commands: ["sh lint.sh", "node --check greet.mjs"] }, testCommand: "node --test" };
+const questions = [{ id: "tone", question: "Du or Sie?", options: ["Du", "Sie"] }];
 const config = { policies: { pipeline: { settings } } };
 
 const ENGLISH = "export const greet = (name) => `Hello, ${name}`;";
@@ -79,11 +81,20 @@ const WHOLE_RUN = [
   after(/run is complete/, say("Finished.")),
 ];
 
-async function wholeRun(t, harness, options) {
+/** Runs Codex with commands that can write only in the workspace, so not to the host's own state. */
+async function inCodexSandbox(project, prompt, script) {
+  const model = await project.model(script);
+  const confined = ["exclude_slash_tmp", "exclude_tmpdir_env_var"].flatMap((key) => ["-c", `sandbox_workspace_write.${key}=true`]);
+  await project.must("codex", ["exec", "--json", "-s", "workspace-write", ...confined, "--trust", "--dangerously-bypass-hook-trust", prompt]);
+  assert.ifError(model.errors[0]);
+  return model;
+}
+
+async function wholeRun(t, harness, run = (project, ...rest) => project.run(harness, ...rest)) {
   const project = await createProject(t, { install: harness, files: FILES, config });
-  const { requests, compactions } = await project.run(harness, '/harness "greet people in German"', WHOLE_RUN, options);
+  const { requests, compactions } = await run(project, '/harness "greet people in German"', WHOLE_RUN);
   assert.equal(requests.length, WHOLE_RUN.length);
-  assert.equal(compactions.length > 0, true);
+  assert.notEqual(compactions.length, 0);
   assert.deepEqual(await status(project), { phase: "idle" });
   assert.equal(project.read("greet.mjs"), `${GERMAN}\n`);
   const pages = readdirSync(project.path("wiki/consensus")).sort();
@@ -97,15 +108,48 @@ for (const harness of HARNESSES) {
 
   test(`${harness}: an agent may wait for answers, and is otherwise sent back three times`, async (t) => {
     const project = await createProject(t, { install: harness });
-    const questions = [{ id: "tone", question: "Du or Sie?", options: ["Du", "Sie"] }];
     const asking = await project.run(harness, "/harness greet people", [tool("harness_ask", { questions }), say("Du or Sie?")]);
     assert.equal(asking.requests.length, 2);
     assert.match(asking.requests[1].latest, /Round 1 of 3\. Put these to the user/);
     const idling = await project.run(harness, "Du", [], { resume: true });
     assert.equal(idling.requests.length, 4);
-    assert.equal((await status(project)).phase, "l1-spec");
+    const second = await project.run(harness, "/harness something else", []);
+    assert.equal(second.requests.length, 0);
+    // `codex exec` prints nothing that a hook says.
+    const { stdout, stderr } = harness === "codex" ? await project.host(["log"]) : second;
+    assert.match(stdout + stderr, /take it up with `\/harness resume`/);
+    assert.equal((await status(project)).request, "greet people");
   });
 }
+
+test("codex: a whole run in the sandbox", (t) => wholeRun(t, "codex", inCodexSandbox));
+
+test("pi: harness_ask opens a dialog", async (t) => {
+  const project = await createProject(t, { install: "pi" });
+  const { requests } = await project.model([tool("harness_ask", { questions })]);
+  const pi = project.spawn("pi", ["--mode", "rpc", "--approve"]);
+  const send = (message) => pi.stdin.write(`${JSON.stringify(message)}\n`);
+  send({ type: "prompt", message: "/harness greet people" });
+  for await (const line of createInterface({ input: pi.stdout })) {
+    const event = JSON.parse(line);
+    if (event.method === "select") send({ type: "extension_ui_response", id: event.id, value: event.options[1] });
+    if (event.type === "agent_settled") pi.stdin.end();
+  }
+  assert.match(requests[1].latest, /tone: Sie/);
+  assert.match(requests[2].latest, /The run is not finished[^]*Du or Sie\? Answer: Sie/);
+});
+
+test("claude: the critic agent reviews without the run's brief, and cannot edit", async (t) => {
+  const project = await createProject(t, { install: "claude" });
+  const review = raw("Agent", { subagent_type: "critic", description: "Review", prompt: "Review it" });
+  const { requests } = await project.run("claude", "/harness greet people", [review, shell("git status")]);
+  const critic = requests.filter((request) => request.text.includes("You review a change that someone else wrote"));
+  assert.notEqual(critic.length, 0);
+  for (const { text, tools } of critic) {
+    assert.doesNotMatch(text, /\/harness phase/);
+    assert.deepEqual(["Bash", "Edit", "Write"].filter((name) => tools.includes(name)), ["Bash"]);
+  }
+});
 
 test("a run begun in pi is unknown to Claude Code, and is resumed in Codex", async (t) => {
   const project = await createProject(t, { install: HARNESSES, files: FILES, config });

@@ -69,6 +69,10 @@ pub fn tool_call(project: Project, call: &ToolCall) -> Result<Verdict> {
             return Ok(Verdict::block(finding));
         }
         record::touch(project, run, path, &[])?;
+        // The same line may go on to hand the work in, and `mc-ready` is raised before it runs.
+        if call.kind == "shell" {
+            run.evidence.edited(path, project.cx.unix_ms);
+        }
     }
     stored.save(project)?;
     Ok(Verdict::pass())

@@ -125,3 +125,17 @@ fn a_dialogs_answers_outlast_a_compaction() {
     assert_has(&agent.brief(), "Formal? Answer: no");
     assert_eq!(agent.0.agent_stop("").decision, Decision::Block);
 }
+
+#[test]
+fn no_tool_event_starts_the_policy_outside_a_run() {
+    let manifest = Workspace::<Pipeline>::describe(&json!({})).unwrap();
+    let is_started = |agent: &Agent| {
+        let exists = |glob: &String| agent.0.read(&glob.replace("$harness", ".harness")).is_some();
+        let mut on_tools = manifest.events.iter().filter(|it| it.event.starts_with("tool_"));
+        on_tools.any(|it| it.files.is_empty() || it.files.iter().any(exists))
+    };
+    let mut agent = Agent::past_gate();
+    assert!(is_started(&agent));
+    agent.write(&format!("wiki/runs/{}.md", hash(SPEC)), PAGE);
+    assert!(!is_started(&agent));
+}
