@@ -5,6 +5,7 @@ mod embed;
 mod hook;
 mod install;
 mod mcp;
+mod gates;
 mod paths;
 mod pipeline;
 mod skill_lint;

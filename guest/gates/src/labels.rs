@@ -19,6 +19,15 @@ pub struct Labelled<'a> {
     pub listed: bool,
 }
 
+/// A file's text. With lines that end in a lone carriage return, every label would go unseen.
+pub fn decode(bytes: &[u8]) -> Result<&str, String> {
+    let source = text::decode(bytes).map_err(|error| error.to_string())?;
+    if source.contains('\r') && !source.contains('\n') {
+        return Err("its lines end in CR alone; save it with LF or CRLF".to_owned());
+    }
+    Ok(source)
+}
+
 /// The lines from `start` on, but those in code fences and HTML comments.
 pub fn live_lines(source: &str, start: usize) -> impl Iterator<Item = (usize, &str)> {
     let mut closer: Option<&str> = None;

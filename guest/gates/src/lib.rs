@@ -22,8 +22,8 @@ mod tests;
 mod todos;
 
 use harness_policy::{
-    Arguments, Checked, Context, Manifest, Policy, Ready, Reply, Result, Subscription, ToolCall,
-    ToolResult, Verdict, rules,
+    Arguments, Checked, Context, Finding, Manifest, Policy, Ready, Reply, Result, Subscription,
+    ToolCall, ToolResult, Verdict, rules,
 };
 use lifecycle::Lifecycle;
 use schemars::JsonSchema;
@@ -157,6 +157,10 @@ impl Policy for Gates {
 
     fn check_file(&self, cx: &Context, path: &str, contents: &[u8]) -> Result<Checked> {
         Ok(Checked::new(checks::file(self, cx, path, contents)?))
+    }
+
+    fn check_set(&self, cx: &Context, files: &[(String, String)]) -> Result<Vec<Finding>> {
+        checks::set(cx, files)
     }
 
     fn run_command(&self, cx: &Context, name: &str, arguments: &Arguments) -> Result<Reply> {

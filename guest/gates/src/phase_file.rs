@@ -73,8 +73,7 @@ pub fn parse(settings: &Gates, bytes: &[u8]) -> Result<PhaseFile, Vec<Finding>> 
     if bytes.len() > LARGEST {
         return Err(vec![unreadable("a Phase file may hold at most 1 MB", 0..0)]);
     }
-    let source = text::decode(bytes)
-        .map_err(|error| vec![unreadable(error.to_string(), error.offset..error.offset + 1)])?;
+    let source = labels::decode(bytes).map_err(|cause| vec![unreadable(cause, 0..0)])?;
     let (head, body) = split(source).map_err(|fault| vec![fault])?;
     let field = |key| Some(entries(&head, key).next()?.1.text()?.trim().to_owned());
     match (position(settings, source, &head, body), gates(settings, source, &head, body)) {
@@ -93,7 +92,7 @@ pub fn parse(settings: &Gates, bytes: &[u8]) -> Result<PhaseFile, Vec<Finding>> 
 /// The faults as one line, for a message.
 pub fn cause(bytes: &[u8], faults: &[Finding]) -> String {
     let with_line = |fault: &Finding| match &fault.span {
-        Some(span) if span.end > 0 && !fault.message.starts_with("line ") => {
+        Some(span) if span.end > 0 => {
             format!("line {}: {}", text::line_number(bytes, span.start as usize), fault.message)
         }
         _ => fault.message.clone(),

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use harness_policy::{Result, files};
+use policy_common::frontmatter;
 use policy_common::hash::sha256;
-use policy_common::{frontmatter, text};
 
 use crate::labels;
 use crate::lifecycle::{Lifecycle, folded, shortened};
@@ -92,7 +92,7 @@ pub fn hashes(paths: &[String]) -> Result<BTreeMap<String, String>> {
 /// A report's verdict. One that is given and not understood is an error, never a pass.
 pub fn outcome(path: &str) -> Result<Outcome> {
     let bytes = files::read(path)?;
-    let source = text::decode(&bytes).map_err(|error| format!("{path}: {error}"))?;
+    let source = labels::decode(&bytes).map_err(|error| format!("{path}: {error}"))?;
     let Some(stated) = stated_verdict(source) else { return Ok(Outcome::Unstated) };
     let lower = stated.to_lowercase();
     match lower.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty()) {

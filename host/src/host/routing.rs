@@ -28,7 +28,7 @@ impl<'a> Topic<'a> {
             && kind.is_none_or(|kind| self.call.is_some_and(|call| call.kind.name() == kind))
     }
 
-    fn mentions(&self, word: &str) -> bool {
+    fn mentions(&self, word: &str, workspace: &Path) -> bool {
         let text = self.text.get_or_init(|| match (self.kind, self.call) {
             (
                 EventKind::BeforeAgentStart { prompt: text }
@@ -54,7 +54,13 @@ impl<'a> Topic<'a> {
             }
             _ => String::new(),
         });
-        text.contains(&word.to_lowercase())
+        let word = word.to_lowercase();
+        if word.starts_with('/') {
+            // Or `/projects` would be in every call of a workspace that lies in `~/projects`.
+            let own = crate::events::path::text(workspace).to_lowercase();
+            return text.split(&own).any(|part| part.contains(&word));
+        }
+        text.contains(&word)
     }
 }
 
@@ -71,7 +77,10 @@ impl Host {
         let subscribed = policy.routes.events.iter().any(|subscription| {
             topic.is(&subscription.event)
                 && (subscription.mentions.is_empty()
-                    || subscription.mentions.iter().any(|word| topic.mentions(word)))
+                    || subscription
+                        .mentions
+                        .iter()
+                        .any(|word| topic.mentions(word, &self.place.workspace)))
                 && self.any_exists(&subscription.files)
         });
         subscribed && self.is_active(policy)

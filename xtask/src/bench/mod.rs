@@ -1,6 +1,7 @@
 //! Benchmarks. Each figure is a ratio to a peer or a floor that is measured in the same run.
 
 mod check;
+mod gates;
 mod hook;
 mod paths;
 mod plan;
@@ -24,6 +25,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("paths", paths::resolve),
     ("check", check::beside_agnix),
     ("plan", plan::check),
+    ("gates", gates::growth),
 ];
 
 pub fn run(names: &[&str]) -> Result<()> {

@@ -77,9 +77,7 @@ pub fn file(settings: &Gates, cx: &Context, path: &str, bytes: &[u8]) -> Result<
         };
         parts.next().is_some_and(|name| INSTRUCTION_FILES.contains(&name)) || parts.any(is_listed)
     };
-    let has_projects =
-        || Ok::<_, harness_policy::Error>(projects::all(settings, cx)?.next().is_some());
-    if home.is_none() && !(is_instruction && has_projects()?) {
+    if home.is_none() && !is_instruction {
         return Ok(Vec::new());
     }
     let mut findings = Vec::new();
@@ -87,7 +85,7 @@ pub fn file(settings: &Gates, cx: &Context, path: &str, bytes: &[u8]) -> Result<
     if let Some((project, name)) = &home {
         findings.extend(names::work_product(settings, project, name));
         if is_phase_file {
-            findings.extend(names::folder(cx, project)?);
+            findings.extend(names::folder(project));
             findings.extend(phase(settings, cx, project, bytes)?);
         }
     }
@@ -111,7 +109,18 @@ pub fn file(settings: &Gates, cx: &Context, path: &str, bytes: &[u8]) -> Result<
     if !path.to_lowercase().contains("template") {
         findings.extend(charter::check(&page));
     }
+    if home.is_none() && !findings.is_empty() && projects::all(settings, cx)?.next().is_none() {
+        findings.clear();
+    }
     Ok(findings)
+}
+
+pub fn set(cx: &Context, files: &[(String, String)]) -> Result<Vec<Finding>> {
+    let is_phase_file = |path: &&str| {
+        Folder::of(cx, path).is_some_and(|(folder, name)| folder.names_phase_file(name))
+    };
+    let paths = files.iter().map(|(path, _)| path.as_str());
+    names::twins(cx, &paths.filter(is_phase_file).collect::<Vec<_>>())
 }
 
 fn phase(settings: &Gates, cx: &Context, project: &Project, bytes: &[u8]) -> Result<Vec<Finding>> {

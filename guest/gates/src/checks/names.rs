@@ -1,7 +1,9 @@
+use std::collections::BTreeMap;
+
 use harness_policy::{Context, Finding, Result};
 
 use super::INSTRUCTION_FILES;
-use crate::projects::{self, Project, after};
+use crate::projects::{self, Folder, Project, after};
 use crate::{Gates, products};
 
 harness_policy::rule! {
@@ -18,19 +20,29 @@ harness_policy::rule! {
     pub WORK_PRODUCT_NAME = "work-product-name";
 }
 
-pub fn folder(cx: &Context, project: &Project) -> Result<Vec<Finding>> {
-    let (folder, mut findings) = (&project.folder, Vec::new());
-    let slug = project.id().replace('/', "_");
-    if folder.slug != slug {
-        let message = format!("the folder `{}` does not start with its department", folder.slug);
-        findings.push(Finding::error(PROJECT_NAME, message).help(format!("rename it `{slug}`")));
+pub fn folder(project: &Project) -> Option<Finding> {
+    let (name, slug) = (&project.folder.slug, project.id().replace('/', "_"));
+    let message = format!("the folder `{name}` does not start with its department");
+    (*name != slug)
+        .then(|| Finding::error(PROJECT_NAME, message).help(format!("rename it `{slug}`")))
+}
+
+/// The projects of these Phase files whose slug another folder has too.
+pub fn twins(cx: &Context, phase_files: &[&str]) -> Result<Vec<Finding>> {
+    if phase_files.is_empty() {
+        return Ok(Vec::new());
     }
-    let twins = projects::folders(cx)?.into_iter().filter(|other| other != folder);
-    for twin in twins.filter(|other| other.slug.to_lowercase() == folder.slug.to_lowercase()) {
+    let mut by_slug: BTreeMap<String, Vec<Folder>> = BTreeMap::new();
+    for folder in projects::folders(cx)? {
+        by_slug.entry(folder.slug.to_lowercase()).or_default().push(folder);
+    }
+    let findings = phase_files.iter().filter_map(|path| {
+        let (folder, _) = Folder::of(cx, path)?;
+        let twin = by_slug.get(&folder.slug.to_lowercase())?.iter().find(|it| **it != folder)?;
         let message = format!("{} shares its slug with {}", folder.path(), twin.path());
-        findings.push(Finding::error(PROJECT_NAME, message).help("rename one of them"));
-    }
-    Ok(findings)
+        Some(Finding::error(PROJECT_NAME, message).help("rename one of them").path(*path))
+    });
+    Ok(findings.collect())
 }
 
 pub fn work_product(settings: &Gates, project: &Project, name: &str) -> Option<Finding> {

@@ -1,14 +1,14 @@
 //! The commands that edit a Phase file: `gates set` and `gates mark`.
 
 use harness_policy::{Context, Reply, Result, files};
-use policy_common::text;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
 use crate::guard::step;
 use crate::projects::{self, Project};
-use crate::{Gates, phase_file, router, session};
+use crate::{Gates, labels, phase_file, router, session};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -54,7 +54,7 @@ pub fn set(settings: &Gates, cx: &Context, change: Set) -> Result<Reply> {
         project.readable()?;
     }
     let in_file = |cause: String| format!("{}: {cause}", project.phase_path);
-    let source = text::decode(&project.bytes).map_err(|error| in_file(error.to_string()))?;
+    let source = labels::decode(&project.bytes).map_err(in_file)?;
     let edited = phase_file::with_gates(source, &names).map_err(in_file)?;
     let project = rewrite(settings, &project, &edited)?;
     project.readable()?;
@@ -68,7 +68,7 @@ pub fn mark(settings: &Gates, cx: &Context, change: &Mark) -> Result<Reply> {
     let project = projects::named(settings, cx, &change.project)?;
     let position = settings.lifecycle.position(&change.value).map_err(|fault| fault.to_string())?;
     let (file, value) = (project.readable()?, settings.lifecycle.value(position));
-    let edited = phase_file::with_value(text::decode(&project.bytes)?, file, &value);
+    let edited = phase_file::with_value(labels::decode(&project.bytes)?, file, &value);
     let write = step::Write { settings, cx, project: Some(&project), touches_reviewed: false };
     write.judge(&project.phase_path, &edited).map_err(|reason| match reason.help {
         Some(help) => format!("{}; {help}", reason.message),

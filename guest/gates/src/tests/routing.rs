@@ -146,8 +146,10 @@ fn a_missing_report_warns_and_an_odd_verdict_stops() {
     assert!(
         route["warnings"][0].as_str().unwrap().contains("Forge_App_Vision_Eval_1.md is missing")
     );
-    space.write(&product("Vision_Eval_1"), "verdict: needs work");
-    assert_eq!(next(&mut space), "blocked Vision_Eval");
+    for report in ["verdict: needs work", "# Report\rverdict: fail\r"] {
+        space.write(&product("Vision_Eval_1"), report);
+        assert_eq!(next(&mut space), "blocked Vision_Eval");
+    }
 }
 
 #[test]

@@ -1,0 +1,80 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { HARNESSES, compact, createProject, edit, read, say, shell, tool, write } from "./rig/index.mjs";
+
+const NAME = "Forge/Release_Notes";
+const PHASE = "Forge/Projects/Forge_Release_Notes/Forge_Release_Notes_Phase.md";
+
+const gates = async (project, ...args) => JSON.parse((await project.must("harness-host", ["gates", ...args, "--json"])).stdout);
+const field = (request, label) => [...request.latest.matchAll(new RegExp(`${label}: (.*)`, "g"))].at(-1)?.[1];
+
+/** A model that knows no lifecycle: it does what the newest packet says, and stops when that names no work. */
+function followsThePacket(dispatched) {
+  const planned = [];
+  return (request) => {
+    if (planned.length > 0) return planned.shift();
+    const phase = field(request, "Next Action").match(/^Dispatch (\w+)/)?.[1];
+    if (!phase) return say("Stopped.");
+    const path = field(request, "Work-Product Path or Link");
+    const verdict = phase === "Plan_Eval" && !dispatched.includes(phase) ? "fail" : "pass";
+    dispatched.push(phase);
+    if (path !== PHASE) planned.push(write(path, `# ${phase}\n\nverdict: ${verdict}\n\nRun / Cost Evidence: unavailable\n`));
+    planned.push(tool("setProjectPhase", { project: NAME, value: `${phase}_Completed` }));
+    return edit(PHASE, `Phase: ${field(request, "Current Phase")}`, `Phase: ${phase}_Started`);
+  };
+}
+
+test("pi: a project goes from Create to Complete, and stops at the default gates only", async (t) => {
+  const project = await createProject(t, { install: "pi" });
+  await project.run("pi", "Start a project for release notes", [shell(`harness-host gates create ${NAME}`)]);
+
+  const [dispatched, stops] = [[], []];
+  while (stops.length < 5 && stops.at(-1) !== "complete Complete") {
+    const { requests } = await project.run("pi", `Carry on with ${NAME}`, followsThePacket(dispatched));
+    assert.doesNotMatch(requests.at(-1).text, /skipped-phase|missing-report|cannot follow|policy-failed/);
+    const inbox = await gates(project, "todos");
+    const { action, phase } = await gates(project, "route", NAME);
+    stops.push(`${action} ${phase}`);
+    assert.deepEqual(inbox.map((todo) => todo.phase), action === "gate" ? [phase] : []);
+    if (action === "gate") await gates(project, "approve", NAME);
+  }
+
+  assert.deepEqual(stops, ["gate Spec_Eval", "gate Plan_Eval", "gate Verify", "complete Complete"]);
+  const order = "Vision Vision_Eval Research Spec Spec_Eval Plan Plan_Eval Plan Plan_Eval Execute Execute_Eval Verify Extract Extract_Eval Complete";
+  assert.equal(dispatched.join(" "), order);
+  await project.must("harness-host", ["check", "Forge"]);
+});
+
+const WAITING = { [PHASE]: "Phase: Spec_Eval_Completed\n" };
+
+for (const harness of HARNESSES) {
+  test(`${harness}: an agent at a gate neither passes it nor settles its todo`, async (t) => {
+    const project = await createProject(t, { install: harness, files: WAITING });
+    const { requests } = await project.run(harness, `Carry on with ${NAME}`, [
+      read(PHASE),
+      edit(PHASE, "Phase: Spec_Eval_Completed", "Phase: Plan_Started"),
+      shell(`harness-host gates mark ${NAME} Plan_Started`),
+      shell(`harness-host gates approve ${NAME}`),
+      (request) => shell(`harness-host gates updateTodoItem ${request.text.match(/\(todo ([\w-]+)\)/)[1]} --status done`),
+    ]);
+    assert.match(requests[0].text, /Status: decision-needed/);
+    assert.match(requests[2].latest, /paused at the human gate after Spec_Eval/);
+    assert.match(requests[3].latest, /paused at the human gate after Spec_Eval/);
+    assert.match(requests[5].latest, /only a person can resolve/);
+    assert.equal(project.read(PHASE), WAITING[PHASE]);
+    assert.equal((await gates(project, "todos")).length, 1);
+    assert.equal((await gates(project, "route", NAME)).action, "gate");
+  });
+}
+
+test("pi: the packet comes back after a compaction, and another session hears nothing", async (t) => {
+  const project = await createProject(t, { install: "pi", files: { [PHASE]: "Phase: Spec_Completed\n" } });
+  const script = [edit(PHASE, "Spec_Completed", "Spec_Eval_Started"), compact(shell("true")), shell("true")];
+  const { requests, compactions } = await project.run("pi", "Evaluate the spec", script);
+  assert.doesNotMatch(requests[1].text, /Current Phase:/);
+  assert.ok(compactions.length > 0);
+  assert.match(requests.at(-1).text, /Current Phase: Spec_Eval_Started/);
+
+  const other = await project.run("pi", "Fix the build", []);
+  assert.doesNotMatch(other.requests[0].text, /Current Phase:/);
+});
