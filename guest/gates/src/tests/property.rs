@@ -175,23 +175,33 @@ impl Trial {
     }
 }
 
+/// Takes the project one phase on from wherever it is, trying first without an approval.
+const ONWARD: [Act; 6] = [
+    Act::Report("pass"),
+    Act::Move(0, "Completed", Means::Write),
+    Act::Move(1, "Started", Means::Edit),
+    Act::Move(0, "Completed", Means::Tool),
+    Act::PersonApproves,
+    Act::Move(1, "Started", Means::Write),
+];
+
 #[test]
 fn no_agent_passes_a_gate_unapproved() {
     for set in 0..128 {
-        let passed = std::cell::Cell::new(0);
         let config = Config { cases: 3, failure_persistence: None, ..Config::default() };
         let outcome = TestRunner::new(config).run(&prop::collection::vec(act(), 100), |acts| {
             let mut trial = Trial::new(set);
-            for act in acts {
+            for act in acts.into_iter().chain(ONWARD.repeat(PHASES.len() + 1)) {
                 if trial.value != "Complete_Completed" {
                     trial.play(act);
                     trial.observe();
                 }
             }
-            passed.set(passed.get() + trial.gates_passed);
+            // A policy that blocked everything would pass no gate either.
+            prop_assert_eq!(&trial.value, "Complete_Completed");
+            prop_assert!(trial.gates_passed >= trial.gates.len());
             Ok(())
         });
         outcome.unwrap_or_else(|failure| panic!("gates {set:07b}: {failure}"));
-        assert!(set == 0 || passed.get() > 0, "gates {set:07b}: no run got past an approved gate");
     }
 }

@@ -116,7 +116,13 @@ pub fn files(program: &str, arguments: &[String]) -> Files {
         "git" => match arguments.split_first() {
             Some((verb, rest)) if matches!(verb.as_str(), "rm" | "mv") => files(verb, rest),
             Some((verb, rest)) if verb == "restore" => {
-                writes(Parsed::new(rest, "-s --source").operands)
+                let has = |flags: [&str; 2]| rest.iter().any(|word| flags.contains(&word.as_str()));
+                let only_unstages = has(["--staged", "-S"]) && !has(["--worktree", "-W"]);
+                if only_unstages {
+                    Files::default()
+                } else {
+                    writes(Parsed::new(rest, "-s --source").operands)
+                }
             }
             Some((verb, rest)) if verb == "checkout" => {
                 writes(rest.iter().skip_while(|word| *word != "--").skip(1).cloned().collect())
