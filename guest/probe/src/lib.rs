@@ -1,12 +1,146 @@
-use harness_policy::{Manifest, Policy};
+//! A policy for the host's tests. It does what its input says, however hostile.
 
-#[derive(Default, serde::Deserialize, schemars::JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-struct Probe {}
+mod steps;
+
+use harness_policy::{
+    Arguments, Checked, Command, Context, Finding, Manifest, Policy, Ready, Reply, Result,
+    Subscription, ToolCall, ToolResult, Verdict,
+};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+harness_policy::rule! {
+    /// Whatever the probe was told to say.
+    SAID = "said";
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+struct Probe {
+    /// Steps for every event, in place of those in the event's text.
+    always: Option<String>,
+    /// Every event by default.
+    events: Vec<String>,
+    mentions: Vec<String>,
+    active_when: Vec<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Do {
+    /// What to do.
+    steps: String,
+    /// Text to repeat.
+    #[schemars(extend("format" = "text-file"))]
+    note_file: Option<String>,
+    /// A file to name.
+    #[schemars(extend("format" = "path"))]
+    named: Option<String>,
+    /// The exit code.
+    code: Option<u8>,
+}
+
+const EVENTS: [&str; 8] = [
+    "session_start",
+    "session_compact",
+    "session_shutdown",
+    "before_agent_start",
+    "tool_call",
+    "tool_result",
+    "mc-ready",
+    "agent_stop",
+];
+
+impl Probe {
+    fn act(&self, cx: &Context, text: &str) -> Result<Verdict> {
+        steps::run(cx, self.always.as_deref().unwrap_or(text))
+    }
+
+    fn act_on(&self, cx: &Context, call: &ToolCall) -> Result<Verdict> {
+        self.act(
+            cx,
+            serde_json::from_str::<serde_json::Value>(&call.input)?["steps"]
+                .as_str()
+                .unwrap_or_default(),
+        )
+    }
+}
 
 impl Policy for Probe {
     fn manifest(&self) -> Manifest {
-        Manifest::new("probe", env!("CARGO_PKG_VERSION"), "")
+        let manifest = Manifest::new("probe", "1.0.0", "Does as it is told")
+            .active_when(&self.active_when)
+            .checks(["**/*.probe"])
+            .reads(["/**"])
+            .rules(harness_policy::rules![SAID])
+            .commands([
+                Command::new::<Do>("do", "Run steps").positional("steps").tool("probe_do"),
+                Command::new::<Do>("approve", "Run steps for a person")
+                    .positional("steps")
+                    .for_people(),
+            ]);
+        let events = if self.events.is_empty() {
+            EVENTS.to_vec()
+        } else {
+            self.events.iter().map(String::as_str).collect()
+        };
+        events.into_iter().fold(manifest, |manifest, event| {
+            manifest.on(Subscription::to(event).mentioning(&self.mentions))
+        })
+    }
+
+    fn before_agent_start(&self, cx: &Context, prompt: &str) -> Result<Verdict> {
+        self.act(cx, prompt)
+    }
+
+    fn on_tool_call(&self, cx: &Context, call: &ToolCall) -> Result<Verdict> {
+        self.act_on(cx, call)
+    }
+
+    fn on_tool_result(&self, cx: &Context, result: &ToolResult) -> Result<Verdict> {
+        if result.witnessed {
+            return Ok(Verdict::pass().context(format!(
+                "witnessed {:?} in {:?}: {}",
+                result.exit_code, cx.session, result.output
+            )));
+        }
+        self.act_on(cx, &result.call)
+    }
+
+    fn on_mc_ready(&self, cx: &Context, ready: &Ready) -> Result<Verdict> {
+        self.act(cx, &ready.outcome)
+    }
+
+    fn on_agent_stop(&self, cx: &Context, last_message: &str) -> Result<Verdict> {
+        self.act(cx, last_message)
+    }
+
+    fn on_session(&self, cx: &Context, moment: &str) -> Result<Verdict> {
+        self.act(cx, &format!("say {moment}"))
+    }
+
+    fn on_answer(&self, cx: &Context, id: &str, answer: Result<&str, &str>) -> Result<Verdict> {
+        Ok(Verdict::pass()
+            .context(format!("{} on {id}: {answer:?}", cx.caller.as_deref().unwrap_or_default())))
+    }
+
+    /// Finds each `bad`, and mends it to `good`.
+    fn check_file(&self, _: &Context, _: &str, contents: &[u8]) -> Result<Checked> {
+        let text = std::str::from_utf8(contents)?;
+        let found = |(at, _)| {
+            Finding::error(SAID, "50%, a {bad}\n::word\x1b[2J")
+                .at(at..at + 3)
+                .fix(at..at + 3, "good")
+        };
+        Ok(Checked::new(text.match_indices("bad").map(found)))
+    }
+
+    fn run_command(&self, cx: &Context, _: &str, arguments: &Arguments) -> Result<Reply> {
+        let Do { steps, note_file, named, code } = arguments.parse()?;
+        let said = [steps::run(cx, &steps)?.context, note_file, named]
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>();
+        Ok(Reply::new(said.join("\n"), &said)?.exit_code(code.unwrap_or(0)))
     }
 }
 
