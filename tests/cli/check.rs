@@ -12,7 +12,9 @@ fn report(project: &Project, paths: &[&str]) -> Value {
 }
 
 fn places(report: &Value) -> Vec<String> {
-    let place = |found: &Value| format!("{}:{}:{}", found["path"].as_str().unwrap(), found["line"], found["column"]);
+    let place = |found: &Value| {
+        format!("{}:{}:{}", found["path"].as_str().unwrap(), found["line"], found["column"])
+    };
     report["findings"].as_array().unwrap().iter().map(place).collect()
 }
 
@@ -20,10 +22,13 @@ fn places(report: &Value) -> Vec<String> {
 fn hidden_and_linked_files_are_found_once_and_ignored_ones_are_not() {
     let project = project(json!({}));
     project.write(".gitignore", "build/\n");
-    for file in [".hidden/a.probe", "build/b.probe", "node_modules/c.probe", "../home/far/D.PROBE"] {
+    for file in [".hidden/a.probe", "build/b.probe", "node_modules/c.probe", "../home/far/D.PROBE"]
+    {
         project.write(file, "\u{feff}é bad\r\n");
     }
-    for (target, link) in [("../home/far", "far"), (".hidden", ".again"), (".", "loop"), ("nowhere", "dangling")] {
+    for (target, link) in
+        [("../home/far", "far"), (".hidden", ".again"), (".", "loop"), ("nowhere", "dangling")]
+    {
         symlink(target, project.root.join(link)).unwrap();
     }
     let found = report(&project, &[]);
@@ -46,18 +51,37 @@ fn a_missing_path_and_one_with_nothing_to_check_are_errors() {
 #[test]
 fn a_policy_that_fails_on_one_file_still_checks_the_others() {
     let project = project(json!({}));
-    (0..200).for_each(|n| drop(project.write(format!("{n}.probe"), if n == 7 { &b"\xff"[..] } else if n == 8 { b"bad" } else { b"" })));
+    (0..200).for_each(|n| {
+        drop(project.write(
+            format!("{n}.probe"),
+            if n == 7 {
+                &b"\xff"[..]
+            } else if n == 8 {
+                &b"bad"[..]
+            } else {
+                b""
+            },
+        ))
+    });
     let found = report(&project, &[]);
-    assert_eq!((rules(&found), &found["findings"][0]["path"], &found["files"]), (vec!["policy-failed", "said"], &json!("7.probe"), &json!(200)));
+    assert_eq!(
+        (rules(&found), &found["findings"][0]["path"], &found["files"]),
+        (vec!["policy-failed", "said"], &json!("7.probe"), &json!(200))
+    );
 }
 
 #[test]
 fn rules_are_tuned_in_the_configuration_and_inline() {
-    let project = project(json!({"rules": {"said": "warning"}, "ignore": {"vendor": ["*"], "**/old.*": ["said"]}}));
+    let project = project(
+        json!({"rules": {"said": "warning"}, "ignore": {"vendor": ["*"], "**/old.*": ["said"]}}),
+    );
     project.write("vendor/a.probe", "bad");
     project.write("x/old.probe", "bad");
     project.write("whole.probe", "bad\n<!-- harness-host-ignore-file: other, said -->");
-    project.write("lines.probe", "# harness-host-ignore: said\r\nbad\r\nbad\r\nbad # harness-host-ignore: other\r\n");
+    project.write(
+        "lines.probe",
+        "# harness-host-ignore: said\r\nbad\r\nbad\r\nbad # harness-host-ignore: other\r\n",
+    );
     assert_eq!(places(&report(&project, &[])), ["lines.probe:3:1", "lines.probe:4:1"]);
     project.run(&["check"]).ok();
 }
@@ -70,9 +94,15 @@ fn a_fix_changes_no_other_byte_and_a_second_run_nothing() {
     symlink(&file, project.root.join("a.probe")).unwrap();
     project.write(".claude/settings.probe", "bad");
     let diff = project.run(&["check", "--diff", "a.probe"]);
-    assert!(diff.code == 1 && diff.stdout.contains("+  so good") && project.read(&file).contains("bad"), "{diff:?}");
+    assert!(
+        diff.code == 1 && diff.stdout.contains("+  so good") && project.read(&file).contains("bad"),
+        "{diff:?}"
+    );
     assert!(project.run(&["check", "--fix"]).stdout.contains("1 error, 1 file mended"));
-    assert_eq!((project.read(&file).as_str(), file.metadata().unwrap().permissions().mode() & 0o777), ("\u{feff}good\r\n  so good", 0o750));
+    assert_eq!(
+        (project.read(&file).as_str(), file.metadata().unwrap().permissions().mode() & 0o777),
+        ("\u{feff}good\r\n  so good", 0o750)
+    );
     assert_eq!(project.read(".claude/settings.probe"), "bad");
     assert_eq!(project.run(&["check", "--diff", "a.probe"]).ok().stdout, "");
 }
@@ -82,13 +112,25 @@ fn text_stays_text_in_every_format() {
     let project = project(json!({}));
     project.write("a, b#.probe", "one\ntwo \x1b[31m bad\n");
     let text = project.run(&["check"]);
-    assert!(text.code == 1 && text.stdout.contains("2 | two \\u{1b}[31m bad") && text.stdout.contains("^^^") && !text.stdout.contains('\x1b'), "{text:?}");
+    assert!(
+        text.code == 1
+            && text.stdout.contains("2 | two \\u{1b}[31m bad")
+            && text.stdout.contains("^^^")
+            && !text.stdout.contains('\x1b'),
+        "{text:?}"
+    );
     assert!(text.stdout.contains("a, b#.probe:2:11"), "{text:?}");
     let github = project.run(&["check", "--format", "github"]).stdout;
-    assert_eq!(github, "::error file=a%2C b#.probe,line=2,col=11,title=probe/said::50%25, a {bad}%0A::word\\u{1b}[2J\n");
+    assert_eq!(
+        github,
+        "::error file=a%2C b#.probe,line=2,col=11,title=probe/said::50%25, a {bad}%0A::word\\u{1b}[2J\n"
+    );
     let sarif = project.run(&["check", "--format", "sarif"]).json();
     let result = &sarif["runs"][0]["results"][0];
-    assert_eq!(result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "a%2C%20b%23.probe");
+    assert_eq!(
+        result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"],
+        "a%2C%20b%23.probe"
+    );
     assert!(result["message"]["text"].as_str().unwrap().contains("{{bad}}"));
     assert_eq!(sarif["runs"][0]["tool"]["driver"]["rules"][0]["id"], result["ruleId"]);
 }

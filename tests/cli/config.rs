@@ -18,14 +18,38 @@ fn each_bad_configuration_has_its_message() {
     let project = Project::new();
     for (text, message) in [
         ("{\n\"polices\": {}}", "config.json:2: unknown key `polices`; did you mean `policies`?"),
-        ("{\"policies\": {\"drift\": {\n\n\"mod\": \"off\"}}}", "config.json:3: unknown key `mod`; did you mean `mode`?"),
-        ("{\"policies\": {\"drift\":\n{\"mode\": \"Off\"}}}", "config.json:2: `mode` must be one of off, observe, enforce, not \"Off\""),
-        ("{\"policies\": {\"drift\": {\"grants\": {\"read\": \"a\"}}}}", "config.json:1: `read` must be a list, not \"a\""),
-        ("{\"policies\": {\"drift\": {\"settings\": {\n\"prest\": 1}}}}", "config.json:2: drift: unknown key `prest`; did you mean `preset`?"),
-        ("{\"policies\": {\"drift\": {\"settings\":\n{\"preset\": 1}}}}", "config.json:2: drift: `preset` must be one of"),
-        ("{\"policies\": {\"drift\": {\"rules\": {\"repitition\": \"off\"}}}}", "there is no rule `repitition`; did you mean `repetition`?"),
-        ("{\"policies\": {\n\"drif\": {}}}", "config.json:2: `drif` is not a bundled policy and has no `component`; did you mean `drift`?"),
-        ("{\"policies\": {\"run\": {\"component\": \"a.wasm\"}}}", "`run` is one of the host's commands"),
+        (
+            "{\"policies\": {\"drift\": {\n\n\"mod\": \"off\"}}}",
+            "config.json:3: unknown key `mod`; did you mean `mode`?",
+        ),
+        (
+            "{\"policies\": {\"drift\":\n{\"mode\": \"Off\"}}}",
+            "config.json:2: `mode` must be one of off, observe, enforce, not \"Off\"",
+        ),
+        (
+            "{\"policies\": {\"drift\": {\"grants\": {\"read\": \"a\"}}}}",
+            "config.json:1: `read` must be a list, not \"a\"",
+        ),
+        (
+            "{\"policies\": {\"drift\": {\"settings\": {\n\"prest\": 1}}}}",
+            "config.json:2: drift: unknown key `prest`; did you mean `preset`?",
+        ),
+        (
+            "{\"policies\": {\"drift\": {\"settings\":\n{\"preset\": 1}}}}",
+            "config.json:2: drift: `preset` must be one of",
+        ),
+        (
+            "{\"policies\": {\"drift\": {\"rules\": {\"repitition\": \"off\"}}}}",
+            "there is no rule `repitition`; did you mean `repetition`?",
+        ),
+        (
+            "{\"policies\": {\n\"drif\": {}}}",
+            "config.json:2: `drif` is not a bundled policy and has no `component`; did you mean `drift`?",
+        ),
+        (
+            "{\"policies\": {\"run\": {\"component\": \"a.wasm\"}}}",
+            "`run` is one of the host's commands",
+        ),
         ("{\"policies\": {},\n}", "config.json:2: trailing comma"),
         ("[]", "config.json:1: the whole must be an object"),
         ("{\"version\": 2, \"new\": 1}", "for a later harness-host"),
@@ -38,8 +62,10 @@ fn each_bad_configuration_has_its_message() {
 
 #[test]
 fn a_file_reads_the_same_however_it_was_saved() {
-    let (project, text) = (Project::new(), "{\r\n\"policies\": {\"drift\": {\"mode\": \"off\"}}\r\n}\r\n");
-    let utf16: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let (project, text) =
+        (Project::new(), "{\r\n\"policies\": {\"drift\": {\"mode\": \"off\"}}\r\n}\r\n");
+    let utf16: Vec<u8> =
+        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     for bytes in [format!("\u{feff}{text}").into_bytes(), utf16] {
         project.write(PROJECT_FILE, bytes);
         assert_eq!(inspect(&project, "drift")["mode"], "off");
@@ -51,7 +77,10 @@ fn pis_harness_folder_is_used_where_it_exists() {
     let project = Project::new();
     project.write(".pi/harness/config.json", r#"{"policies": {"drift": {"mode": "observe"}}}"#);
     project.write("deep/er/file", "");
-    let output = crate::support::Output::of(project.command(&["policy", "list", "--json"]).current_dir(project.root.join("deep/er")), "");
+    let output = crate::support::Output::of(
+        project.command(&["policy", "list", "--json"]).current_dir(project.root.join("deep/er")),
+        "",
+    );
     assert_eq!(output.json()[0]["mode"], "observe");
 }
 
@@ -61,7 +90,10 @@ fn in_a_session_a_broken_file_is_told_once_and_the_users_policies_go_on() {
     project.write(PROJECT_FILE, "{");
     let mut server = project.serve();
     let first = server.send(call("say fine"));
-    assert_eq!((&first["decision"], &first["context"], rules(&first)), (&json!("pass"), &json!("fine"), vec!["bad-config"]));
+    assert_eq!(
+        (&first["decision"], &first["context"], rules(&first)),
+        (&json!("pass"), &json!("fine"), vec!["bad-config"])
+    );
     assert!(first["notice"].as_str().unwrap().contains("config.json:1"));
     assert_eq!(server.send(call("")).get("notice"), None);
     project.write(PROJECT_FILE, r#"{"policies": {"gates": {"onFailure": "block"},}}"#);
@@ -76,10 +108,22 @@ fn a_projects_component_waits_for_trust_and_again_after_any_change() {
     project.write(PROJECT_FILE, config.to_string());
     let mut server = project.serve();
     let waiting = server.send(call("say hello"));
-    assert!(waiting.get("context").is_none() && waiting["notice"].as_str().unwrap().contains("harness-host trust"), "{waiting}");
+    assert!(
+        waiting.get("context").is_none()
+            && waiting["notice"].as_str().unwrap().contains("harness-host trust"),
+        "{waiting}"
+    );
     assert_eq!(server.send(call("")).get("notice"), None);
-    assert_eq!(project.pipe(&["run", "-"], "").ok().stderr.matches("harness-host trust").count(), 1);
-    assert!(project.pipe(&["run", "--json", "-", "--config", PROJECT_FILE], call("say hello").to_string()).stdout.contains("hello"));
+    assert_eq!(
+        project.pipe(&["run", "-"], "").ok().stderr.matches("harness-host trust").count(),
+        1
+    );
+    assert!(
+        project
+            .pipe(&["run", "--json", "-", "--config", PROJECT_FILE], call("say hello").to_string())
+            .stdout
+            .contains("hello")
+    );
 
     let mut runs = || server.send(call("say hello"))["context"] == "hello";
     project.run(&["trust", "--dry-run"]).ok();
@@ -105,11 +149,17 @@ fn an_untrusted_project_sets_modes_and_thresholds_but_no_paths_or_grants() {
         "drift": {"mode": "observe", "settings": {"preset": "strict"}, "grants": {"read": ["~/.ssh/**"]}},
         "paths": {"settings": {"root": "~/elsewhere"}},
     });
-    project.write(PROJECT_FILE, json!({"policies": policies, "model": {"command": ["evil"]}}).to_string());
+    project.write(
+        PROJECT_FILE,
+        json!({"policies": policies, "model": {"command": ["evil"]}}).to_string(),
+    );
     let warning = project.run(&["policy", "list"]).ok().stderr;
     assert!(warning.contains("drift.grants, paths.settings.root, model."), "{warning}");
     let drift = inspect(&project, "drift");
-    assert_eq!((&drift["mode"], &drift["settings"], &drift["grants"]["read"]), (&json!("observe"), &json!({"preset": "strict"}), &json!([])));
+    assert_eq!(
+        (&drift["mode"], &drift["settings"], &drift["grants"]["read"]),
+        (&json!("observe"), &json!({"preset": "strict"}), &json!([]))
+    );
     assert!(!inspect(&project, "paths")["grants"].to_string().contains("elsewhere"));
     project.run(&["trust"]).ok();
     assert!(inspect(&project, "paths")["grants"]["write"].to_string().contains("~/elsewhere"));
@@ -121,7 +171,10 @@ fn an_untrusted_project_cannot_weaken_the_users_file() {
     let own = json!({"onFailure": "block", "settings": {"preset": "strict"}});
     project.configure(json!({"policies": {"drift": own, "probe": entry(json!({}))}}));
     let weaker = json!({"mode": "off", "onFailure": "pass", "settings": {"preset": "tuned"}, "rules": {"repetition": "off"}});
-    project.write(PROJECT_FILE, json!({"policies": {"drift": weaker, "probe": {"mode": "off"}}}).to_string());
+    project.write(
+        PROJECT_FILE,
+        json!({"policies": {"drift": weaker, "probe": {"mode": "off"}}}).to_string(),
+    );
     assert_eq!(sees(&project, "say on"), "on");
     let repeat = json!({"type": "tool_result", "tool": "bash", "input": {"command": "make"}, "output": "done", "is_error": false});
     assert_eq!(rules(&project.replay(&vec![repeat; 3])[2]), ["repetition"]);
@@ -138,7 +191,10 @@ fn a_running_host_swaps_a_bundled_policy_which_then_has_only_written_grants() {
     assert!(rules(&server.send(ready.clone())).contains(&"stray-evidence"));
     project.configure(json!({"policies": {"paths": entry(json!({}))}}));
     let swapped = server.send(ready.clone());
-    assert_eq!((&swapped["context"], rules(&swapped).len()), (&json!("/tmp/7-evidence/; Denied"), 0));
+    assert_eq!(
+        (&swapped["context"], rules(&swapped).len()),
+        (&json!("/tmp/7-evidence/; Denied"), 0)
+    );
     project.configure(json!({"policies": {"paths": entry(json!({"sha256": "0".repeat(64)}))}}));
     assert!(server.send(ready)["notice"].as_str().unwrap().contains("not the pinned"));
 }

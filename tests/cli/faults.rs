@@ -29,9 +29,24 @@ fn a_hostile_guest_is_named_loses_its_changes_and_spares_the_rest() {
         ("hoard", "1 MB of state"),
     ] {
         let verdict = server.send(call(&format!("count; write out/a x; publish k v; {step}")));
-        assert_eq!((rules(&verdict), &verdict["findings"][0]["policy"]), (vec!["policy-failed"], &json!("hostile")), "{step}");
-        assert!(verdict["findings"][0]["message"].as_str().unwrap().to_lowercase().contains(&cause.to_lowercase()), "{verdict}");
-        assert_eq!((&verdict["decision"], &verdict["context"]), (&json!("pass"), &json!("fine")), "{step}");
+        assert_eq!(
+            (rules(&verdict), &verdict["findings"][0]["policy"]),
+            (vec!["policy-failed"], &json!("hostile")),
+            "{step}"
+        );
+        assert!(
+            verdict["findings"][0]["message"]
+                .as_str()
+                .unwrap()
+                .to_lowercase()
+                .contains(&cause.to_lowercase()),
+            "{verdict}"
+        );
+        assert_eq!(
+            (&verdict["decision"], &verdict["context"]),
+            (&json!("pass"), &json!("fine")),
+            "{step}"
+        );
     }
     assert_eq!(server.send(call("count; fact k"))["context"], "1; None\nfine");
     assert!(!project.root.join("out").exists());
@@ -42,13 +57,19 @@ fn a_failure_is_told_to_the_user_once_and_blocks_only_when_asked_to() {
     let lenient = project(json!({}));
     let mut server = lenient.serve();
     let first = server.send(call("panic"));
-    assert!(first["notice"].as_str().unwrap().contains("probe") && first["findings"][0]["help"].as_str().unwrap().contains("told to panic"));
+    assert!(
+        first["notice"].as_str().unwrap().contains("probe")
+            && first["findings"][0]["help"].as_str().unwrap().contains("told to panic")
+    );
     assert_eq!(server.send(call("panic")).get("notice"), None);
 
     let verdict = &project(json!({"onFailure": "block"})).replay(&[call("panic")])[0];
     assert_eq!(verdict["decision"], "block");
     assert!(verdict["reason"].as_str().unwrap().contains("panicked"));
-    assert_eq!(project(json!({"onFailure": "block", "mode": "observe"})).replay(&[call("panic")])[0]["decision"], "pass");
+    assert_eq!(
+        project(json!({"onFailure": "block", "mode": "observe"})).replay(&[call("panic")])[0]["decision"],
+        "pass"
+    );
 }
 
 #[test]
@@ -62,7 +83,9 @@ fn what_is_no_policy_is_refused_by_name() {
         (whole[..whole.len() / 2].to_vec(), "not a valid component"),
     ] {
         let file = project.write("odd.wasm", bytes);
-        project.configure(json!({"policies": {"odd": {"component": file}, "probe": entry(json!({}))}}));
+        project.configure(
+            json!({"policies": {"odd": {"component": file}, "probe": entry(json!({}))}}),
+        );
         let verdict = &project.replay(&[call("say fine")])[0];
         let message = verdict["findings"][0]["message"].as_str().unwrap();
         assert!(message.contains("odd.wasm") && message.contains(cause), "{message}");
@@ -76,10 +99,18 @@ fn wasi_holds_nothing() {
     let file = project.write("a.txt", "text");
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     listener.set_nonblocking(true).unwrap();
-    let steps = format!("print; env; granted-env; clock; open {}; connect {}", file.display(), listener.local_addr().unwrap());
-    let mut server = Server::start(project.command(&["serve"]).env("GRANTED", "yes").env("API_KEY", "secret"));
+    let steps = format!(
+        "print; env; granted-env; clock; open {}; connect {}",
+        file.display(),
+        listener.local_addr().unwrap()
+    );
+    let mut server =
+        Server::start(project.command(&["serve"]).env("GRANTED", "yes").env("API_KEY", "secret"));
     let verdict = server.send(with(call(&steps), json!({"time": "1970-01-01T00:01:40Z"})));
-    assert_eq!(verdict["context"], r#"(); []; [("GRANTED", "yes")]; 100s; opened: false; connected: false"#);
+    assert_eq!(
+        verdict["context"],
+        r#"(); []; [("GRANTED", "yes")]; 100s; opened: false; connected: false"#
+    );
     assert!(listener.accept().is_err());
 }
 
@@ -97,13 +128,27 @@ fn reads_stay_within_the_grant() {
     Output::of(std::process::Command::new("mkfifo").arg(project.root.join("docs/fifo")), "").ok();
     let _socket = UnixListener::bind(project.root.join("docs/socket")).unwrap();
 
-    assert_eq!(sees(&project, "read docs/a.md; read docs/none; list ."), r#""a"; NotFound; ["docs", "linked"]"#);
-    for path in [".env", "docs/../.env", "docs/out", "docs/up/.env", "linked/secret", "~/secret", "~/none"] {
+    assert_eq!(
+        sees(&project, "read docs/a.md; read docs/none; list ."),
+        r#""a"; NotFound; ["docs", "linked"]"#
+    );
+    for path in
+        [".env", "docs/../.env", "docs/out", "docs/up/.env", "linked/secret", "~/secret", "~/none"]
+    {
         assert_eq!(sees(&project, &format!("read {path}")), "Denied", "{path}");
     }
-    assert_eq!(sees(&project, "stat .env; list ~; list linked; write docs/a.md x"), "Denied; Denied; Denied; Denied");
-    assert_eq!(sees(&project, "read docs/big; read docs/fifo"), r#"TooLarge; Other("not a regular file")"#);
-    assert!(sees(&project, "read docs/socket").starts_with("Other") && sees(&project, "read docs/loop").contains("links"));
+    assert_eq!(
+        sees(&project, "stat .env; list ~; list linked; write docs/a.md x"),
+        "Denied; Denied; Denied; Denied"
+    );
+    assert_eq!(
+        sees(&project, "read docs/big; read docs/fifo"),
+        r#"TooLarge; Other("not a regular file")"#
+    );
+    assert!(
+        sees(&project, "read docs/socket").starts_with("Other")
+            && sees(&project, "read docs/loop").contains("links")
+    );
 }
 
 #[test]
@@ -111,13 +156,25 @@ fn no_write_grant_reaches_git_the_configuration_or_a_harness() {
     let project = project(json!({"grants": {"write": ["**", "~/**"]}}));
     symlink(".git", project.root.join("innocent")).unwrap();
     for path in [
-        ".git/hooks/pre-commit", "sub/.GIT/config", "innocent/config", ".harness/config.json", ".pi/harness/config.json", ".pi/settings.json",
-        ".claude/settings.json", ".mcp.json", "~/.codex/hooks.json", "~/.config/harness-host/config.json", "~/.local/state/harness-host/trust/x",
+        ".git/hooks/pre-commit",
+        "sub/.GIT/config",
+        "innocent/config",
+        ".harness/config.json",
+        ".pi/harness/config.json",
+        ".pi/settings.json",
+        ".claude/settings.json",
+        ".mcp.json",
+        "~/.codex/hooks.json",
+        "~/.config/harness-host/config.json",
+        "~/.local/state/harness-host/trust/x",
         "policies/mine.wasm",
     ] {
         assert_eq!(sees(&project, &format!("write {path} x")), "Denied", "{path}");
     }
-    assert_eq!(sees(&project, "link .harness elsewhere; link hooks .git/hooks; link etc /etc"), "Denied; Denied; Denied");
+    assert_eq!(
+        sees(&project, "link .harness elsewhere; link hooks .git/hooks; link etc /etc"),
+        "Denied; Denied; Denied"
+    );
     assert_eq!(sees(&project, "write .harness/notes.json x"), "()");
 }
 
@@ -129,9 +186,13 @@ fn truncated_cache_entries_and_state_heal() {
     project.configure(json!({"policies": {"drift": off, "skill-lint": off, "gates": off, "paths": off, "pipeline": off, "probe": entry(json!({}))}}));
     assert_eq!([sees(&project, "count"), sees(&project, "count")], ["1", "2"]);
     let truncate = |folder: std::path::PathBuf| {
-        let files: Vec<_> = fs::read_dir(folder).unwrap().map(|file| file.unwrap().path()).collect();
+        let files: Vec<_> =
+            fs::read_dir(folder).unwrap().map(|file| file.unwrap().path()).collect();
         assert!(!files.is_empty());
-        files.iter().for_each(|file| fs::write(file, &fs::read(file).map(|bytes| bytes[..bytes.len() / 3].to_vec()).unwrap()).unwrap());
+        files.iter().for_each(|file| {
+            fs::write(file, &fs::read(file).map(|bytes| bytes[..bytes.len() / 3].to_vec()).unwrap())
+                .unwrap()
+        });
     };
     truncate(project.cache.join("harness-host"));
     assert_eq!(sees(&project, "count"), "3");
@@ -143,6 +204,11 @@ fn truncated_cache_entries_and_state_heal() {
 fn a_ten_megabyte_output_is_read_and_a_line_past_the_limit_is_skipped() {
     let output = |megabytes: usize| json!({"type": "tool_result", "tool": "bash", "input": {"command": "make"}, "output": "line 1\n".repeat((megabytes << 20) / 7)});
     let events = lines(&[output(10), output(65), json!({"type": "agent_stop"})]);
-    let output = Project::new().pipe(&["run", "--json", "-"], events).fails_with("line 2: longer than the limit of 64 MB");
-    assert_eq!(output.json_lines().iter().map(|verdict| rules(verdict).len()).collect::<Vec<_>>(), [0, 0]);
+    let output = Project::new()
+        .pipe(&["run", "--json", "-"], events)
+        .fails_with("line 2: longer than the limit of 64 MB");
+    assert_eq!(
+        output.json_lines().iter().map(|verdict| rules(verdict).len()).collect::<Vec<_>>(),
+        [0, 0]
+    );
 }

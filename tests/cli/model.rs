@@ -23,13 +23,25 @@ impl Request {
             assert_ne!(reader.read_line(&mut head).unwrap(), 0);
         }
         let head = head.to_lowercase();
-        let mut body = vec![0; head.lines().find_map(|line| line.strip_prefix("content-length: ")).unwrap().parse().unwrap()];
+        let mut body = vec![
+            0;
+            head.lines()
+                .find_map(|line| line.strip_prefix("content-length: "))
+                .unwrap()
+                .parse()
+                .unwrap()
+        ];
         reader.read_exact(&mut body).unwrap();
         Self { head, body: serde_json::from_slice(&body).unwrap(), stream: reader.into_inner() }
     }
 
     fn reply(mut self, status: u16, body: &str) {
-        write!(self.stream, "HTTP/1.1 {status} X\r\ncontent-length: {}\r\nconnection: close\r\n\r\n{body}", body.len()).unwrap();
+        write!(
+            self.stream,
+            "HTTP/1.1 {status} X\r\ncontent-length: {}\r\nconnection: close\r\n\r\n{body}",
+            body.len()
+        )
+        .unwrap();
     }
 }
 
@@ -63,10 +75,19 @@ fn answer(server: &mut Server) -> String {
 fn anthropics_api_is_asked_and_the_event_does_not_wait() {
     let (listener, url) = listen();
     let (_project, mut server) = start(json!({"url": url, "keyEnv": "KEY", "maxCalls": 1}));
-    assert_eq!(server.send(result("ask-model is-dummy-key-safe; granted-env"))["context"], "true; []");
+    assert_eq!(
+        server.send(result("ask-model is-dummy-key-safe; granted-env"))["context"],
+        "true; []"
+    );
     let request = Request::accept(&listener);
-    assert!(request.head.starts_with("post /v1/messages ") && request.head.contains("x-api-key: dummy-key"));
-    assert_eq!((&request.body["model"], &request.body["messages"][0]["content"]), (&json!("claude-haiku-4-5"), &json!("is-[masked]-safe")));
+    assert!(
+        request.head.starts_with("post /v1/messages ")
+            && request.head.contains("x-api-key: dummy-key")
+    );
+    assert_eq!(
+        (&request.body["model"], &request.body["messages"][0]["content"]),
+        (&json!("claude-haiku-4-5"), &json!("is-[masked]-safe"))
+    );
     assert_eq!(server.send(result("ask-model again"))["context"], "false");
     request.reply(200, r#"{"content": [{"type": "text", "text": "yes"}]}"#);
     assert_eq!(answer(&mut server), r#"model on q: Ok("yes")"#);
@@ -75,21 +96,29 @@ fn anthropics_api_is_asked_and_the_event_does_not_wait() {
 #[test]
 fn an_openai_server_is_asked() {
     let (listener, url) = listen();
-    let (_project, mut server) = start(json!({"api": "openai", "url": format!("{url}/v1/"), "name": "local", "keyEnv": "KEY"}));
+    let (_project, mut server) = start(
+        json!({"api": "openai", "url": format!("{url}/v1/"), "name": "local", "keyEnv": "KEY"}),
+    );
     server.send(result("ask-model hello"));
     let request = Request::accept(&listener);
-    assert!(request.head.starts_with("post /v1/chat/completions ") && request.head.contains("authorization: bearer dummy-key"));
+    assert!(
+        request.head.starts_with("post /v1/chat/completions ")
+            && request.head.contains("authorization: bearer dummy-key")
+    );
     request.reply(200, r#"{"choices": [{"message": {"content": "yes"}}]}"#);
     assert_eq!(answer(&mut server), r#"model on q: Ok("yes")"#);
 }
 
 #[test]
 fn a_command_is_asked_with_its_own_hooks_off() {
-    let (_project, mut server) = start(json!({"command": ["sh", "-c", "cat; printf \" $HARNESS_HOST_DISABLE\""]}));
+    let (_project, mut server) =
+        start(json!({"command": ["sh", "-c", "cat; printf \" $HARNESS_HOST_DISABLE\""]}));
     server.send(result("ask-model $(hello)"));
     assert_eq!(answer(&mut server), r#"model on q: Ok("$(hello) 1")"#);
     for (script, cause) in [("exit 3", "exit status: 3"), ("sleep 600", "timeout")] {
-        let (_project, mut server) = start(json!({"command": ["sh", "-c", script], "timeoutSeconds": if cause == "timeout" { 1 } else { 60 }}));
+        let (_project, mut server) = start(
+            json!({"command": ["sh", "-c", script], "timeoutSeconds": if cause == "timeout" { 1 } else { 60 }}),
+        );
         server.send(result("ask-model hello"));
         assert!(answer(&mut server).contains(cause), "{script}");
     }
@@ -98,12 +127,21 @@ fn a_command_is_asked_with_its_own_hooks_off() {
 #[test]
 fn each_failure_reaches_the_policy_and_the_log() {
     for api in ["anthropic", "openai"] {
-        for (reply, cause) in [(Some((429, "{}")), "HTTP 429"), (Some((503, "")), "HTTP 503"), (Some((200, "<html>")), "not JSON"), (None, "timeout")] {
+        for (reply, cause) in [
+            (Some((429, "{}")), "HTTP 429"),
+            (Some((503, "")), "HTTP 503"),
+            (Some((200, "<html>")), "not JSON"),
+            (None, "timeout"),
+        ] {
             let (listener, url) = listen();
             let timeout = if reply.is_some() { 60 } else { 1 };
-            let (project, mut server) = start(json!({"api": api, "url": url, "name": "m", "keyEnv": "KEY", "timeoutSeconds": timeout}));
+            let (project, mut server) = start(
+                json!({"api": api, "url": url, "name": "m", "keyEnv": "KEY", "timeoutSeconds": timeout}),
+            );
             server.send(result("ask-model hello"));
-            reply.into_iter().for_each(|(status, body)| Request::accept(&listener).reply(status, body));
+            reply
+                .into_iter()
+                .for_each(|(status, body)| Request::accept(&listener).reply(status, body));
             assert!(answer(&mut server).contains(cause), "{api} {cause}");
             assert!(project.run(&["log"]).ok().stdout.contains(cause), "{api} {cause}");
         }
@@ -115,7 +153,8 @@ fn nobody_is_asked_without_a_model_a_grant_or_a_live_session() {
     assert_eq!(start(Value::Null).1.send(result("ask-model hello"))["context"], "false");
     let (project, mut server) = start(json!({"command": ["cat"]}));
     assert_eq!(project.replay(&[result("ask-model hello")])[0]["context"], "false");
-    project.configure(json!({"policies": {"probe": entry(json!({}))}, "model": {"command": ["cat"]}}));
+    project
+        .configure(json!({"policies": {"probe": entry(json!({}))}, "model": {"command": ["cat"]}}));
     assert_eq!(server.send(result("ask-model hello"))["context"], "false");
 }
 
@@ -133,8 +172,12 @@ fn drifts_judge_nudges_at_a_later_event() {
     assert!((0..8).all(|n| server.send(varied_work(n)).get("context").is_none()));
     let request = Request::accept(&listener);
     assert!(request.body["messages"][0]["content"].as_str().unwrap().contains("mend the parser"));
-    let judged = json!({"drifted": true, "patterns": ["off task"], "confidence": 0.95, "action": "nudge"});
-    request.reply(200, &json!({"content": [{"type": "text", "text": judged.to_string()}]}).to_string());
+    let judged =
+        json!({"drifted": true, "patterns": ["off task"], "confidence": 0.95, "action": "nudge"});
+    request.reply(
+        200,
+        &json!({"content": [{"type": "text", "text": judged.to_string()}]}).to_string(),
+    );
     assert_eq!(next_word(&mut server, |n| varied_work(n + 8))["findings"][0]["policy"], "drift");
 }
 

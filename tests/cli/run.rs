@@ -13,21 +13,36 @@ use crate::support::{Project, lines, repository, rules};
 fn the_readmes_example_shows_a_loop_and_stray_evidence() {
     let example = repository("examples/sessions/stuck-build.jsonl");
     let timeline = Project::new().run(&["run", example.to_str().unwrap()]).ok().stdout;
-    for part in ["bash: npm run build", "warning drift/repetition", "Cannot find module", "→ restart", "paths/stray-evidence", " calls: "] {
+    for part in [
+        "bash: npm run build",
+        "warning drift/repetition",
+        "Cannot find module",
+        "→ restart",
+        "paths/stray-evidence",
+        " calls: ",
+    ] {
         assert!(timeline.contains(part), "{part}: {timeline}");
     }
 }
 
 #[test]
 fn each_harnesss_transcript_gives_the_same_session() {
-    let project = project(json!({"settings": {"always": "say x", "events": ["before_agent_start", "tool_result:edit", "agent_stop"]}}));
+    let project = project(
+        json!({"settings": {"always": "say x", "events": ["before_agent_start", "tool_result:edit", "agent_stop"]}}),
+    );
     for harness in ["pi", "claude", "codex"] {
         let file = repository(&format!("tests/cli/fixtures/transcripts/{harness}.jsonl"));
         let verdicts = project.run(&["run", "--json", file.to_str().unwrap()]).ok().json_lines();
-        let count = |event: &str| verdicts.iter().filter(|verdict| verdict["event"] == event).count();
-        assert_eq!(["before_agent_start", "tool_call", "tool_result", "agent_stop"].map(count), [1, 8, 8, 1], "{harness}");
+        let count =
+            |event: &str| verdicts.iter().filter(|verdict| verdict["event"] == event).count();
+        assert_eq!(
+            ["before_agent_start", "tool_call", "tool_result", "agent_stop"].map(count),
+            [1, 8, 8, 1],
+            "{harness}"
+        );
         assert!(verdicts.iter().all(|verdict| rules(verdict).is_empty()), "{harness}");
-        assert!(verdicts.iter().any(|verdict| verdict["context"] == "x" && verdict["id"].as_str().is_some_and(|id| id.ends_with("badedit"))));
+        assert!(verdicts.iter().any(|verdict| verdict["context"] == "x"
+            && verdict["id"].as_str().is_some_and(|id| id.ends_with("badedit"))));
     }
 }
 
@@ -39,9 +54,15 @@ fn a_bad_line_gives_its_number_and_cause_and_the_rest_still_runs() {
     for cause in ["line 4: `tool` is missing", "line 5: not a JSON object", "line 6: `time`"] {
         assert!(output.stderr.contains(cause), "{output:?}");
     }
-    assert_eq!(output.json_lines().iter().map(|verdict| &verdict["event"]).collect::<Vec<_>>(), ["session_start", "later"]);
+    assert_eq!(
+        output.json_lines().iter().map(|verdict| &verdict["event"]).collect::<Vec<_>>(),
+        ["session_start", "later"]
+    );
     let served = project.pipe(&["serve"], input).ok().json_lines();
-    assert_eq!(served.iter().map(|reply| reply["error"].is_string()).collect::<Vec<_>>(), [false, true, true, true, true, false]);
+    assert_eq!(
+        served.iter().map(|reply| reply["error"].is_string()).collect::<Vec<_>>(),
+        [false, true, true, true, true, false]
+    );
 }
 
 #[test]
@@ -51,8 +72,13 @@ fn a_byte_order_mark_crlf_and_blank_lines_change_nothing_and_each_file_is_a_sess
     project.write("clean", &clean);
     project.write("utf16", saved.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
     project.write("saved", saved);
-    let output = project.run(&["run", "--json", "clean", "missing", "saved", "utf16"]).fails_with("cannot read missing");
-    assert_eq!(output.json_lines().iter().map(|verdict| &verdict["context"]).collect::<Vec<_>>(), ["1", "2", "1", "2", "1", "2"]);
+    let output = project
+        .run(&["run", "--json", "clean", "missing", "saved", "utf16"])
+        .fails_with("cannot read missing");
+    assert_eq!(
+        output.json_lines().iter().map(|verdict| &verdict["context"]).collect::<Vec<_>>(),
+        ["1", "2", "1", "2", "1", "2"]
+    );
 }
 
 #[test]
@@ -74,7 +100,15 @@ fn the_journal_is_private_and_holds_no_tool_output() {
     let file = project.home.join(".local/state/harness-host/journal.jsonl");
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o077, 0);
     assert!(!project.read(&file).contains("private-words"));
-    let policies = |filter: &[&str]| project.run(&[&["log", "--json"], filter].concat()).ok().json_lines().iter().map(|entry| entry["policy"].clone()).collect::<Vec<_>>();
+    let policies = |filter: &[&str]| {
+        project
+            .run(&[&["log", "--json"], filter].concat())
+            .ok()
+            .json_lines()
+            .iter()
+            .map(|entry| entry["policy"].clone())
+            .collect::<Vec<_>>()
+    };
     assert_eq!(policies(&["--session", "loop"])[0], "drift");
     assert_eq!(policies(&["--session", "s"]), ["probe"]);
     assert_eq!(policies(&["--policy", "probe"]), ["probe"]);
@@ -85,7 +119,8 @@ fn the_journal_is_bounded_and_can_be_followed_as_it_turns_over() {
     let project = project(json!({}));
     let mut server = project.serve();
     server.send(call("warn"));
-    let mut follower = project.command(&["log", "--follow", "--json"]).stdout(Stdio::piped()).spawn().unwrap();
+    let mut follower =
+        project.command(&["log", "--follow", "--json"]).stdout(Stdio::piped()).spawn().unwrap();
     let mut followed = BufReader::new(follower.stdout.take().unwrap()).lines();
     assert!(followed.next().unwrap().unwrap().contains("probe"));
     let long = |n: usize| with(call("warn"), json!({"id": format!("{n}-{}", "x".repeat(1 << 20))}));
@@ -95,6 +130,8 @@ fn the_journal_is_bounded_and_can_be_followed_as_it_turns_over() {
     }
     follower.kill().unwrap();
     follower.wait().unwrap();
-    let size = |name: &str| project.home.join(".local/state/harness-host").join(name).metadata().unwrap().len();
+    let size = |name: &str| {
+        project.home.join(".local/state/harness-host").join(name).metadata().unwrap().len()
+    };
     assert!(size("journal.jsonl") + size("journal.old.jsonl") <= 8 << 20);
 }

@@ -1,4 +1,4 @@
-//! Writes what is generated from the code: each policy's rules, on its page.
+//! Writes what is generated from the code: each policy's rules, and the JSON Schemas.
 
 use std::fs;
 use std::path::Path;
@@ -38,6 +38,10 @@ pub fn generate(check: bool) -> Result<()> {
             "`harness-host explain RULE` says more about each.\n\n| rule | finds |\n|---|---|\n{rows}"
         );
         update(Path::new(&page), &format!("{written}{MARK}\n{table}"), check)?;
+    }
+    for format in ["config", "event", "verdict", "case"] {
+        let schema = stdout(&mut scratch.host(&["schema", format]))?;
+        update(&Path::new("schemas").join(format).with_extension("json"), &schema, check)?;
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ use crate::host::{self, cargo, succeed};
 use crate::{docs, node};
 
 /// The folders that are Cargo workspaces.
-const WORKSPACES: [&str; 2] = ["", "guest"];
+const WORKSPACES: [&str; 3] = ["", "guest", "examples/policies/guard"];
 
 pub fn add_wasm_target() -> Result<()> {
     match std::env::var_os("HARNESS_HOST_GUEST_TARGET") {

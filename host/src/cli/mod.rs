@@ -2,6 +2,7 @@
 
 mod check;
 mod completions;
+mod compare;
 mod declared;
 mod doctor;
 mod exec;
@@ -14,6 +15,7 @@ mod mcp;
 mod output;
 mod policy;
 mod run;
+mod schema;
 mod serve;
 mod timeline;
 mod trust;
@@ -71,6 +73,7 @@ enum Command {
     #[command(subcommand)]
     Policy(policy::PolicyCommand),
     Completions(completions::Completions),
+    Schema(schema::Schema),
     /// Put one question to the model, for a hook that cannot wait
     #[command(hide = true)]
     AskModel,
@@ -107,6 +110,7 @@ impl Cli {
             Command::Explain(command) => command.run(global),
             Command::Policy(command) => command.run(global),
             Command::Completions(command) => command.run(global),
+            Command::Schema(command) => command.run(global),
             Command::AskModel => {
                 serde_json::from_reader::<_, crate::model::Job>(std::io::stdin().lock())?.run();
                 Ok(ExitCode::SUCCESS)

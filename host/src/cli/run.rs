@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
+use super::compare::Comparison;
 use super::timeline::Timeline;
 use super::{Global, exit_code, open_strictly, output};
 use crate::Event;
@@ -29,6 +30,9 @@ pub struct Run {
     /// Show notes in the timeline too
     #[arg(long)]
     notes: bool,
+    /// Replay under this configuration too, and print only what it would change
+    #[arg(long, value_name = "OTHER_CONFIG")]
+    against: Option<PathBuf>,
 }
 
 impl Run {
@@ -40,6 +44,14 @@ impl Run {
         } else {
             Box::new(output::stdout())
         };
+        if let Some(other) = &self.against {
+            let hosts = [host, open_strictly(global.options().config(other).replay())?];
+            let mut comparison = Comparison { hosts, json: self.json, notes: self.notes };
+            for file in &self.files {
+                all_read &= comparison.file(file, &mut out)?;
+            }
+            return Ok(exit_code(all_read));
+        }
         for file in &self.files {
             host.forget();
             let mut timeline = Timeline::new(file, &host.place.workspace, self.notes);

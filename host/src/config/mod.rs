@@ -11,7 +11,7 @@ pub use file::{Level, Mode, OnFailure};
 pub use plan::{Inputs, Layer, Plan, Policy};
 
 /// The host's own commands, which no policy may be named after.
-pub const RESERVED_NAMES: [&str; 21] = [
+pub const RESERVED_NAMES: &[&str] = &[
     "ask-model",
     "check",
     "completions",
@@ -28,6 +28,7 @@ pub const RESERVED_NAMES: [&str; 21] = [
     "mcp",
     "policy",
     "run",
+    "schema",
     "serve",
     "start",
     "trust",

@@ -42,15 +42,19 @@ struct Memory {
     records: VecDeque<((Option<String>, Option<String>), Record)>,
     facts: VecDeque<(Option<String>, Facts)>,
     overlay: Arc<Overlay>,
+    /// Seeds a replay, so that it comes out the same each time.
+    visits: u64,
 }
 
 impl Host {
     /// Opens the workspace. A faulty configuration is no error here: verdicts report it.
     pub fn open(options: Options) -> Result<Self, crate::Error> {
-        let place = Arc::new(
-            Place::new(options.workspace.as_deref(), options.config.as_deref())
-                .map_err(crate::Error)?,
-        );
+        let place = Place::new(options.workspace.as_deref(), options.config.as_deref());
+        Ok(Self::at(place.map_err(crate::Error)?, options))
+    }
+
+    pub(crate) fn at(place: Place, options: Options) -> Self {
+        let place = Arc::new(place);
         let runtime = Runtime::new(place.clone());
         let mut host = Self {
             place,
@@ -61,7 +65,7 @@ impl Host {
             memory: Mutex::default(),
         };
         host.refresh();
-        Ok(host)
+        host
     }
 
     pub(crate) fn refresh(&mut self) {

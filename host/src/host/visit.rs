@@ -81,6 +81,15 @@ impl Host {
         self.memory.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    fn next_seed(&self) -> u64 {
+        if !self.options.replay {
+            return rand::random();
+        }
+        let mut memory = self.memory();
+        memory.visits += 1;
+        super::opinion::digest(memory.visits)
+    }
+
     /// Opens the agent's session, holds it through `work`, and saves it.
     pub(super) fn visit<T>(&self, origin: &Origin, work: impl FnOnce(&mut Visit) -> T) -> T {
         let opened = origin
@@ -107,7 +116,7 @@ impl Host {
             session,
             cwd: path::clean(&self.place.workspace.join(origin.cwd.clone().unwrap_or_default())),
             time: origin.time.unwrap_or_else(Timestamp::now),
-            seed: rand::random(),
+            seed: self.next_seed(),
             unstored,
         };
         let result = work(&mut visit);

@@ -1,8 +1,12 @@
+mod cases;
+mod manage;
+mod new;
 mod show;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
+pub use cases::Case;
 pub use show::grant_lines;
 
 use super::Global;
@@ -11,6 +15,10 @@ use super::Global;
 pub enum PolicyCommand {
     List(show::List),
     Inspect(show::Inspect),
+    Add(manage::Add),
+    Remove(manage::Remove),
+    New(new::New),
+    Test(cases::Test),
 }
 
 impl PolicyCommand {
@@ -18,6 +26,10 @@ impl PolicyCommand {
         match self {
             Self::List(command) => command.run(global),
             Self::Inspect(command) => command.run(global),
+            Self::Add(command) => command.run(global),
+            Self::Remove(command) => command.run(global),
+            Self::New(command) => command.run(),
+            Self::Test(command) => return command.run(global),
         }?;
         Ok(ExitCode::SUCCESS)
     }
