@@ -2,18 +2,20 @@
 
 use std::borrow::Cow;
 
-/// Text that cannot drive a terminal: control characters other than newline and tab are escaped.
+/// Control characters other than newline and tab, and those that reorder text.
+pub fn drives_terminal(c: char) -> bool {
+    (c.is_control() && !matches!(c, '\n' | '\t'))
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// The text with whatever would drive a terminal escaped.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let unsafe_char = |c: char| {
-        (c.is_control() && !matches!(c, '\n' | '\t'))
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    if !text.contains(unsafe_char) {
+    if !text.contains(drives_terminal) {
         return Cow::Borrowed(text);
     }
     let mut safe = String::with_capacity(text.len());
     for c in text.chars() {
-        if unsafe_char(c) { safe.extend(c.escape_default()) } else { safe.push(c) }
+        if drives_terminal(c) { safe.extend(c.escape_default()) } else { safe.push(c) }
     }
     Cow::Owned(safe)
 }

@@ -114,7 +114,7 @@ fn text_stays_text_in_every_format() {
     let text = project.run(&["check"]);
     assert!(
         text.code == 1
-            && text.stdout.contains("2 | two \\u{1b}[31m bad")
+            && text.stdout.contains("2 | two \u{fffd}[31m bad")
             && text.stdout.contains("^^^")
             && !text.stdout.contains('\x1b'),
         "{text:?}"

@@ -9,7 +9,7 @@ use super::fix::is_fixable;
 use crate::events::{Finding, Severity};
 use crate::limits;
 use crate::store::disk;
-use crate::text::{count, printable};
+use crate::text::{count, drives_terminal, printable};
 
 const MAX_EXCERPT_LINES: usize = 3;
 
@@ -69,8 +69,11 @@ fn excerpt(finding: &Finding, contents: &[u8]) -> Option<(String, std::ops::Rang
         .iter()
         .position(|&byte| byte == b'\n')
         .map_or(contents.len(), |at| marked_end - 1 + at);
+    // One character for one, since the renderer counts the column in this text.
     let shown = |from: usize, to: usize| {
-        printable(&String::from_utf8_lossy(&contents[from..to]).replace('\r', "")).into_owned()
+        String::from_utf8_lossy(&contents[from..to])
+            .replace('\r', "")
+            .replace(drives_terminal, "\u{fffd}")
     };
     let marked_end = marked_end.min(end).max(span.start);
     let (before, marked) = (shown(start, span.start), shown(span.start, marked_end));
