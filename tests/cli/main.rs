@@ -1,21 +1,14 @@
 //! End to end, through the built binary.
 
-mod completions;
-mod embed;
-mod hook;
-mod install;
-mod mcp;
-mod gates;
-mod paths;
-mod pipeline;
-mod skill_lint;
-mod drift;
 mod authoring;
 mod check;
+mod completions;
 mod config;
 mod contract;
 mod drift;
+mod embed;
 mod faults;
+mod gates;
 mod hook;
 mod install;
 mod mcp;

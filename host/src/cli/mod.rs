@@ -1,8 +1,8 @@
 //! The command line.
 
 mod check;
-mod completions;
 mod compare;
+mod completions;
 mod declared;
 mod doctor;
 mod exec;
