@@ -1,7 +1,7 @@
 // What the model is sent next, in each real harness.
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
-import { compact, createProject, edit, probe, read, say, shell, times, tool, write } from "./rig/index.mjs";
+import { compact, createProject, edit, probe, raw, read, say, shell, times, tool, write } from "./rig/index.mjs";
 
 const VARIANTS = [
   ["pi", "pi", []],
@@ -33,18 +33,18 @@ for (const [name, harness, args] of VARIANTS) {
 
     test("a loop draws a nudge", async (t) => {
       const { requests } = await (await start(t)).run(times(4, shell("cat missing.txt")));
-      assert.doesNotMatch(requests[1].latest, /drift/);
-      assert.match(requests.at(-1).text, /\[drift.*cat missing\.txt/);
+      assert.doesNotMatch(requests[1].latest, /Drift:/);
+      assert.match(requests.at(-1).text, /Drift: `cat missing\.txt` failed/);
     });
 
     test("a loop of failed edits draws a nudge", async (t) => {
       const { requests } = await (await start(t)).run([read("notes.txt"), ...times(5, edit("notes.txt", "absent", "beta"))]);
-      assert.match(requests.at(-1).text, /\[drift.*notes\.txt/);
+      assert.match(requests.at(-1).text, /Drift: .*notes\.txt.* failed/);
     });
 
     test("context arrives before the agent starts, and again after a compaction", async (t) => {
       const { run } = await start(t, {
-        start: probe("say AT-START", "session_start"),
+        opening: probe("say AT-START", "session_start"),
         prompt: probe("say AT-PROMPT", "before_agent_start"),
         compaction: probe("say AT-COMPACTION", "session_compact"),
       });
@@ -120,3 +120,10 @@ for (const [name, harness, args] of VARIANTS) {
     });
   });
 }
+
+test("claude: a subagent keeps its own state", async (t) => {
+  const project = await createProject(t, { install: "claude", config: { policies: { counter: probe("say result; count", "tool_result:shell") } } });
+  const delegate = raw("Agent", { description: "helper", prompt: "Look around", subagent_type: "general-purpose", run_in_background: false });
+  const { requests } = await project.run("claude", "Go", [shell("echo a"), delegate, shell("echo b"), say("Looked."), shell("echo c")]);
+  assert.deepEqual([1, 3, 5].map((index) => requests[index].latest.match(/result; (\d)/)[1]), ["1", "1", "2"]);
+});

@@ -11,7 +11,7 @@ import { PROGRAMS } from "./programs.mjs";
 
 export const REPOSITORY = resolve(import.meta.dirname, "../../..");
 export const BINARY = resolve(REPOSITORY, process.env.HARNESS_HOST_BIN ?? "target/release/harness-host");
-const SHARED_CACHE = join(dirname(BINARY), "harness-tests-cache");
+const SHARED_CACHE = resolve(REPOSITORY, process.env.CARGO_TARGET_DIR ?? "target", "tmp/cache");
 const DEADLINE_MS = 300_000;
 
 const roots = [];
