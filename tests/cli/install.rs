@@ -93,6 +93,7 @@ fn codex_configuration_keeps_its_comments_and_other_servers() {
         "\u{feff}model = \"x\"\r\n",
         "mcp_servers.docs.command = \"docs\"\n",
         "# only a comment\n",
+        "a = 1\r\nb = 2\nc = 3",
     ] {
         let project = Project::new();
         project.write(".codex/config.toml", saved);
@@ -101,6 +102,18 @@ fn codex_configuration_keeps_its_comments_and_other_servers() {
         assert_eq!(config["mcp_servers"]["harness-host"]["command"].as_str(), Some(BINARY));
         project.run(&["uninstall", "codex"]).ok();
         assert_eq!(project.read(".codex/config.toml"), saved);
+    }
+}
+
+#[test]
+fn codex_servers_written_inline_gain_and_lose_ours() {
+    let project = Project::new();
+    project.write(".codex/config.toml", "mcp_servers = { docs = { command = \"docs\" } }\n");
+    for (command, servers) in [("install", 2), ("install", 2), ("uninstall", 1)] {
+        project.run(&[command, "codex"]).ok();
+        let config: toml_edit::DocumentMut = project.read(".codex/config.toml").parse().unwrap();
+        assert_eq!(config["mcp_servers"].as_inline_table().unwrap().len(), servers);
+        assert_eq!(config["mcp_servers"]["docs"]["command"].as_str(), Some("docs"));
     }
 }
 

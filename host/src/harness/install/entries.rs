@@ -158,13 +158,26 @@ fn toml_value(value: &Value) -> toml_edit::Value {
     }
 }
 
+fn toml_server(program: &str) -> Result<Table> {
+    let server = Hooked::Codex.mcp_server(program)?;
+    let fields = server.as_object().into_iter().flatten();
+    Ok(fields.map(|(key, value)| (key.as_str(), toml_value(value))).collect())
+}
+
+/// Our table as text for the end of a file. `toml_edit` would also even out the file's line ends.
+fn toml_section(program: &str) -> Result<String> {
+    Ok(format!("\n[{TOML_SERVERS}.{NAME}]\n{}", toml_server(program)?))
+}
+
 fn add_toml_server(text: &str, program: &str) -> Result<String> {
     let mut config: DocumentMut = text.parse().context("it is not valid TOML")?;
-    let mut implicit = Table::new();
-    implicit.set_implicit(true);
-    let servers = config.entry(TOML_SERVERS).or_insert(Item::Table(implicit));
-    let servers =
-        servers.as_table_like_mut().with_context(|| format!("`{TOML_SERVERS}` is not a table"))?;
+    let appended = format!("{text}{}", toml_section(program)?);
+    if appended.parse::<DocumentMut>().is_ok() {
+        return Ok(if text.is_empty() { appended.trim_start().to_owned() } else { appended });
+    }
+    // The server is there already, or the servers are an inline table.
+    let servers = config.get_mut(TOML_SERVERS).and_then(Item::as_table_like_mut);
+    let servers = servers.with_context(|| format!("`{TOML_SERVERS}` is not a table"))?;
     if let Some(server) = servers.get_mut(NAME) {
         let command = server.get("command").and_then(Item::as_str);
         ensure_our_server(command)?;
@@ -173,24 +186,21 @@ fn add_toml_server(text: &str, program: &str) -> Result<String> {
         }
         server["command"] = toml_edit::value(program);
     } else {
-        let server = Hooked::Codex.mcp_server(program)?;
-        let fields = server.as_object().into_iter().flatten();
-        servers.insert(
-            NAME,
-            Item::Table(fields.map(|(key, value)| (key.as_str(), toml_value(value))).collect()),
-        );
+        servers.insert(NAME, toml_edit::value(toml_server(program)?.into_inline_table()));
     }
     Ok(config.to_string())
 }
 
 fn remove_toml_server(text: &str) -> Result<Option<String>> {
     let mut config: DocumentMut = text.parse().context("it is not valid TOML")?;
-    let Some(servers) = config.get_mut(TOML_SERVERS).and_then(Item::as_table_like_mut) else {
+    let servers = config.get_mut(TOML_SERVERS).and_then(Item::as_table_like_mut);
+    let server = servers.and_then(|servers| servers.remove(NAME)).unwrap_or_default();
+    let Some(program) = server.get("command").and_then(Item::as_str).filter(|it| is_ours(it))
+    else {
         return Ok(Some(text.to_owned()));
     };
-    if !servers.get(NAME).and_then(|server| server.get("command")?.as_str()).is_some_and(is_ours) {
-        return Ok(Some(text.to_owned()));
-    }
-    servers.remove(NAME);
-    Ok(Some(config.to_string()).filter(|text| !text.is_empty()))
+    let rest = text
+        .strip_suffix(&toml_section(program)?)
+        .map_or_else(|| config.to_string(), str::to_owned);
+    Ok(Some(rest).filter(|rest| !rest.is_empty()))
 }
