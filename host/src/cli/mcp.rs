@@ -1,5 +1,5 @@
 use std::process::ExitCode;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 use rmcp::model::{
@@ -24,7 +24,7 @@ impl Mcp {
         host.plan.errors.iter().for_each(|error| output::error(error));
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let served = runtime.block_on(async {
-            match Tools(Mutex::new(host)).serve(rmcp::transport::stdio()).await {
+            match Tools(Arc::new(Mutex::new(host))).serve(rmcp::transport::stdio()).await {
                 Err(ServerInitializeError::ConnectionClosed(_)) => {}
                 session => drop(session.context("the MCP session did not start")?.waiting().await?),
             }
@@ -36,11 +36,19 @@ impl Mcp {
     }
 }
 
-struct Tools(Mutex<Host>);
+struct Tools(Arc<Mutex<Host>>);
 
 impl Tools {
-    fn host(&self) -> MutexGuard<'_, Host> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    /// On a thread that may block: a policy that prints makes WASI wait, which panics in a task.
+    async fn with_host<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Host) -> T + Send + 'static,
+    ) -> Result<T, ErrorData> {
+        let host = self.0.clone();
+        let done = tokio::task::spawn_blocking(move || {
+            work(&mut host.lock().unwrap_or_else(PoisonError::into_inner))
+        });
+        done.await.map_err(|error| ErrorData::internal_error(error.to_string(), None))
     }
 }
 
@@ -55,7 +63,8 @@ impl ServerHandler for Tools {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = if harness::is_disabled() { Vec::new() } else { self.host().tools() };
+        let tools =
+            if harness::is_disabled() { Vec::new() } else { self.with_host(Host::tools).await? };
         let tools = tools.into_iter().map(|tool| {
             Tool::new(tool.name, tool.description, rmcp::model::object(tool.parameters))
         });
@@ -69,8 +78,8 @@ impl ServerHandler for Tools {
     ) -> Result<CallToolResponse, ErrorData> {
         // The session comes from the hook that announced the call.
         let origin = Origin { cwd: std::env::current_dir().ok(), ..Origin::default() };
-        let output =
-            self.host().run_tool(&call.name, &call.arguments.unwrap_or_default().into(), origin);
+        let input = call.arguments.unwrap_or_default().into();
+        let output = self.with_host(move |host| host.run_tool(&call.name, &input, origin)).await?;
         let content = vec![ContentBlock::text(output.text)];
         Ok(if output.is_error {
             CallToolResult::error(content)
