@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { HARNESSES, compact, createProject, edit, read, say, shell, tool, write } from "./rig/index.mjs";
+import { HARNESSES, compact, converse, createProject, edit, read, say, shell, tool, write } from "./rig/index.mjs";
 
 const NAME = "Forge/Release_Notes";
 const PHASE = "Forge/Projects/Forge_Release_Notes/Forge_Release_Notes_Phase.md";
@@ -77,4 +77,15 @@ test("pi: the packet comes back after a compaction, and another session hears no
 
   const other = await project.run("pi", "Fix the build", []);
   assert.doesNotMatch(other.requests[0].text, /Current Phase:/);
+});
+
+test("pi: a user who is present is asked at the gate", async (t) => {
+  const project = await createProject(t, { install: "pi", files: { [PHASE]: "Phase: Spec_Eval_Started\n" } });
+  const mark = (value) => tool("setProjectPhase", { project: NAME, value });
+  const script = [edit(PHASE, "_Started", "_Completed"), ...["Spec_Completed", "Spec_Eval_Completed", "Plan_Started"].map(mark)];
+  const { dialogs, requests } = await converse(project, script, [{ value: "Reject" }, { value: "No limits" }, { value: "Approve" }]);
+  assert.deepEqual(dialogs.map((dialog) => dialog.method), ["select", "input", "select"]);
+  assert.match(requests[1].latest, /Dispatch Spec to .* tester rejected Spec_Eval: No limits/);
+  assert.match(requests[3].latest, /The user has now approved Spec_Eval/);
+  assert.equal(project.read(PHASE), "Phase: Plan_Started\n");
 });

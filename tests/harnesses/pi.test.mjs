@@ -2,27 +2,10 @@
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
 import { test } from "node:test";
-import { BINARY, createProject, probe, raw, shell, times, tool, write } from "./rig/index.mjs";
+import { BINARY, converse, createProject, probe, raw, shell, times, tool, write } from "./rig/index.mjs";
 
 const start = (t, policies) => createProject(t, { install: "pi", config: policies && { policies } });
-
-/** Runs pi with a user who gives each dialog the next of `answers`. */
-async function converse(project, script, answers) {
-  const { requests } = await project.model(script);
-  const pi = project.spawn("pi", ["--mode", "rpc", "--approve"]);
-  const send = (message) => pi.stdin.write(`${JSON.stringify(message)}\n`);
-  const dialogs = [];
-  send({ type: "prompt", message: "Go" });
-  for await (const line of createInterface({ input: pi.stdout })) {
-    const event = JSON.parse(line);
-    if (event.type === "agent_settled") pi.stdin.end();
-    if (event.type !== "extension_ui_request" || !["confirm", "select", "input"].includes(event.method)) continue;
-    send({ type: "extension_ui_response", id: event.id, ...answers[dialogs.push(event) - 1] });
-  }
-  return { requests, dialogs };
-}
 
 /** Puts a shell script in the place of the program. */
 function replaceHost(project, script) {

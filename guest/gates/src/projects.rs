@@ -140,11 +140,15 @@ pub fn departments(cx: &Context) -> Result<Vec<String>> {
 pub fn folders(cx: &Context) -> Result<Vec<Folder>> {
     let mut folders = Vec::new();
     for department in departments(cx)? {
-        let entries = stored::entries(&format!("{department}/{PROJECTS}"))?.into_iter();
-        let slugs = entries.filter(|entry| entry.is_dir()).map(|entry| entry.name);
-        folders.extend(slugs.map(|slug| Folder { department: department.clone(), slug }));
+        folders.extend(folders_of(&department)?);
     }
     Ok(folders)
+}
+
+pub fn folders_of(department: &str) -> Result<impl Iterator<Item = Folder>> {
+    let entries = stored::entries(&format!("{department}/{PROJECTS}"))?.into_iter();
+    let slugs = entries.filter(|entry| entry.is_dir()).map(|entry| entry.name);
+    Ok(slugs.map(|slug| Folder { department: department.to_owned(), slug }))
 }
 
 pub fn all(settings: &Gates, cx: &Context) -> Result<impl Iterator<Item = Project>> {

@@ -3,3 +3,4 @@ export { probe } from "./probe.mjs";
 export { HARNESSES } from "./programs.mjs";
 export { BINARY, REPOSITORY, createProject } from "./project.mjs";
 export * from "./steps.mjs";
+export { converse } from "./converse.mjs";

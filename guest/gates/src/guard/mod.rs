@@ -37,32 +37,25 @@ pub const SHELL_WORDS: [&str; 7] =
     ["/Projects", "_Phase", "rm -r", "rm -fr", "rm -f -r", "rm --r", "mv "];
 
 pub fn judge(settings: &Gates, cx: &Context, call: &ToolCall) -> Result<Verdict> {
-    let inferred = shell::targets(cx, call);
-    let named = call.writes.iter().map(|path| Target::file(path.clone()));
-    let targets: Vec<_> = named.chain(inferred.iter().cloned()).collect();
-    if let Some(reason) = targets.iter().find_map(|target| protected(cx, target)) {
-        return Ok(Verdict::block(reason));
-    }
-    for target in &inferred {
-        if let Some(reason) = reaches_a_phase_file(settings, cx, target)? {
-            return Ok(Verdict::block(reason));
-        }
-    }
-    for path in &call.writes {
-        let reason = match Folder::of(cx, path) {
-            _ if call.command.is_some() && reach::is_pattern(cx.relative(path)) => {
-                reaches_a_phase_file(settings, cx, &Target::file(path.clone()))?
-            }
-            Some((folder, name)) if is_phase_file(name) && !name.contains('/') => {
-                phase_write(settings, cx, call, &folder, path)
-            }
-            _ => None,
-        };
-        if let Some(reason) = reason {
-            return Ok(Verdict::block(reason));
-        }
-    }
-    Ok(Verdict::pass())
+    let is_open = |path: &&String| call.command.is_some() && reach::is_pattern(cx.relative(path));
+    let (patterns, exact): (Vec<_>, Vec<_>) = call.writes.iter().partition(is_open);
+    let as_target = |path: &&String| Target::file((*path).clone());
+    let mut loose = shell::targets(cx, call);
+    loose.extend(patterns.iter().map(as_target));
+
+    let mut targets = exact.iter().map(as_target).chain(loose.iter().cloned());
+    let reason = match targets.find_map(|target| protected(cx, &target)) {
+        None => reached_phase_file(settings, cx, &loose)?,
+        reason => reason,
+    };
+    let reason = reason.or_else(|| {
+        exact.iter().find_map(|path| {
+            let (folder, name) = Folder::of(cx, path)?;
+            let is_it = is_phase_file(name) && !name.contains('/');
+            is_it.then(|| phase_write(settings, cx, call, &folder, path))?
+        })
+    });
+    Ok(reason.map_or_else(Verdict::pass, Verdict::block))
 }
 
 fn protected(cx: &Context, target: &Target) -> Option<Finding> {
@@ -101,23 +94,37 @@ fn is_complete(settings: &Gates, cx: &Context, project: &projects::Project) -> b
     Standing::of(settings, cx, project).is_ok_and(|standing| standing.next == Next::Complete)
 }
 
-fn reaches_a_phase_file(
+/// Narrows by department and then by folder, so that only the projects in reach are opened.
+fn reached_phase_file(
     settings: &Gates,
     cx: &Context,
-    target: &Target,
+    targets: &[Target],
 ) -> Result<Option<Finding>> {
-    let near =
-        |folder: &Folder| reach::of(&target.path, &cx.absolute(&folder.path())) != Reach::Apart;
-    let folders = projects::folders(cx)?.into_iter().filter(|it| target.anywhere || near(it));
-    for project in folders.filter_map(|folder| folder.open(settings)) {
-        let reach = target.reach(cx, &cx.absolute(&project.phase_path));
-        if reach != Reach::Apart && !is_complete(settings, cx, &project) {
-            let path = &project.phase_path;
-            return Ok(Some(if target.whole {
-                removal(path)
-            } else {
-                opaque(path, "the shell decides")
-            }));
+    if targets.is_empty() {
+        return Ok(None);
+    }
+    let is_near = |target: &Target, folder: &str| {
+        target.anywhere || reach::of(&target.path, folder) != Reach::Apart
+    };
+    for department in projects::departments(cx)? {
+        let root = format!("{}/{department}/{}", cx.workspace, projects::PROJECTS);
+        let targets: Vec<_> = targets.iter().filter(|target| is_near(target, &root)).collect();
+        if targets.is_empty() {
+            continue;
+        }
+        for folder in projects::folders_of(&department)? {
+            let path = format!("{root}/{}", folder.slug);
+            let near: Vec<_> = targets.iter().filter(|target| is_near(target, &path)).collect();
+            let Some(project) = near.first().and_then(|_| folder.open(settings)) else { continue };
+            let (shown, path) = (&project.phase_path, cx.absolute(&project.phase_path));
+            let hit = near.iter().find(|target| target.reach(cx, &path) != Reach::Apart);
+            if let Some(target) = hit.filter(|_| !is_complete(settings, cx, &project)) {
+                return Ok(Some(if target.whole {
+                    removal(shown)
+                } else {
+                    opaque(shown, "the shell decides")
+                }));
+            }
         }
     }
     Ok(None)

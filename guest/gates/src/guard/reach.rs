@@ -16,18 +16,20 @@ pub fn is_pattern(word: &str) -> bool {
 }
 
 pub fn of(pattern: &str, path: &str) -> Reach {
-    let parts =
-        |text: &str| text.split('/').filter(|it| !it.is_empty()).map(str::to_owned).collect();
-    let path: Vec<String> = parts(path);
+    fn parts(path: &str) -> impl Iterator<Item = &str> {
+        path.split('/').filter(|part| !part.is_empty())
+    }
+    // As in the shell, a wildcard passes over hidden names.
+    let fits = |(part, name): (&str, &str)| {
+        part == name
+            || (is_pattern(part)
+                && part.starts_with('.') == name.starts_with('.')
+                && matches(part, name))
+    };
     let reaches = alternatives(pattern).into_iter().map(|pattern| {
-        let pattern: Vec<String> = parts(&pattern);
-        // As in the shell, a wildcard passes over hidden names.
-        let fits = |(part, name): (&String, &String)| {
-            part == name || (part.starts_with('.') == name.starts_with('.') && matches(part, name))
-        };
-        match pattern.iter().zip(&path).all(fits) {
+        match parts(&pattern).zip(parts(path)).all(fits) {
             false => Reach::Apart,
-            true if pattern.len() < path.len() => Reach::Above,
+            true if parts(&pattern).count() < parts(path).count() => Reach::Above,
             true => Reach::Within,
         }
     });
