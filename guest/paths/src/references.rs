@@ -101,7 +101,9 @@ impl<'a> Scanner<'a> {
             return None;
         }
         let start = slash - lead.map_or(0, str::len);
-        may_begin_path(&text[..start]).then_some(start)
+        let before = &text[..start];
+        let before = before.strip_suffix("./").filter(|_| lead == Some(EVIDENCE)).unwrap_or(before);
+        may_begin_path(before).then_some(start)
     }
 
     fn is_one_path(&self, text: &str) -> bool {
@@ -130,7 +132,7 @@ impl<'a> Scanner<'a> {
         let sure = known.map_or(first_slash + 1, |folder| folder.len());
         let end = rest[sure..].find(ends_path).map_or(rest.len(), |length| sure + length);
         let closes_emphasis = |c| matches!(c, '*' | '_') && before.ends_with(c);
-        let path = &rest[..end];
+        let path = &rest[..end + pattern_length(&rest[end..])];
         if path.ends_with("/..") || path.ends_with("...") {
             return path;
         }
@@ -165,6 +167,16 @@ fn is_relative_path(item: &str) -> bool {
     (has_extension || item.ends_with('/')) && !has_host && !item.contains(ends_path)
 }
 
+/// How much of `rest` goes on with a pattern, as `[1-3].txt` does and a footnote's `[1]` does not.
+fn pattern_length(rest: &str) -> usize {
+    let Some(class) = rest.strip_prefix('[') else { return 0 };
+    let Some(tail) = class.trim_start_matches(|c| !ends_path(c)).strip_prefix(']') else {
+        return 0;
+    };
+    let name = tail[..tail.find(ends_path).unwrap_or(tail.len())].trim_end_matches(['.', '!', '?']);
+    if name.is_empty() { 0 } else { rest.len() - tail.len() + name.len() }
+}
+
 fn decoded(text: &str) -> String {
     percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
@@ -175,7 +187,12 @@ fn may_begin_path(before: &str) -> bool {
     let before = before.trim_end_matches(['*', '_']);
     let is_word = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
     match before.char_indices().next_back() {
-        None | Some((_, '=' | '{' | '@')) => true,
+        None | Some((_, '{' | '@')) => true,
+        // A web address's query, also where the address has no scheme.
+        Some((at, '=')) => {
+            let owner = before[..at].trim_end_matches(is_word);
+            !(owner.ends_with('?') || (owner.ends_with('&') && owner.contains('?')))
+        }
         Some((_, ')' | ']' | '\\' | '…')) => false,
         Some((at, '"')) => !before[..at].trim_end_matches(is_word).ends_with(['$', '}', ')']),
         Some((at, '>')) => {

@@ -23,9 +23,10 @@ pub fn missing_evidence(
     runs: &[Run],
 ) -> Option<Finding> {
     let written = &reference.path;
-    if written.contains(['*', '?', '{', '$', '<', '…'])
-        || written.contains("..") && !reference.listed
-    {
+    // Prose such as `mc-<task>` is read only up to its placeholder.
+    let is_partial =
+        written.contains("..") || written.contains('[') || written.ends_with(['-', '_']);
+    if written.contains(['*', '?', '{', '$', '<', '…']) || (is_partial && !reference.listed) {
         return None;
     }
     let candidates = if written.starts_with('/') {

@@ -68,6 +68,7 @@ fn look_alikes_are_no_references() {
         "[log](https://example.com/tmp/a) s3://tmp/a https://example.com/~/Downloads/a",
         "$DIR/tmp/a ${DIR}/tmp/a \"$DIR\"/tmp/a $(pwd)/tmp/a <repo>/tmp/a src/**/tmp/a my_/tmp/a",
         "~/Publications/a ~/Downloads2/a Public/a site/Downloads/a $HOMEDIR/Downloads/a",
+        "www.example.com/view?file=/tmp/a example.com/view?a=1&file=/tmp/a",
         "12/12 passed, and/or 3 / 4",
     ] {
         assert!(Workspace::default().mc_ready("1", text, &[text]).findings.is_empty(), "{text}");
@@ -91,6 +92,15 @@ fn warns_once_a_path_and_names_the_right_place() {
     let flood: String = (0..80).map(|n| format!("/tmp/{n} ")).collect();
     let warned = warnings(&mut workspace, "stray-evidence", &flood, &[]);
     assert_eq!(warned[50..], ["and 30 more like these"]);
+}
+
+#[test]
+fn a_pattern_or_a_placeholder_is_not_missing() {
+    let mut workspace = with_old_run();
+    let mut missing = |text: &str| warnings(&mut workspace, "missing-evidence", text, &[]).len();
+    assert_eq!(missing("evidence/0[1-3].txt, ~/projects/alai/mc-<task>/ and ../evidence/a.txt"), 0);
+    assert_eq!(missing(&format!("{OLD_RUN}/evidence/0[1-3].txt")), 0);
+    assert_eq!(missing("./evidence/gone.txt and evidence/lost.txt[1]."), 2);
 }
 
 #[test]
