@@ -66,10 +66,15 @@ fn notice(cx: &Context, running: Option<Harness>, findings: &[Finding]) -> Strin
         lines.push(format!("  and {} more", findings.len() - MOST_NAMED));
     }
     if findings.iter().any(|finding| finding.rule != SHARED_FOLDER) {
-        lines.push(
-            "Run `harness-host check` for details, with `--fix` to mend what is safe to mend."
-                .to_owned(),
-        );
+        // Projects often keep these folders out of Git, and `check` then enters them only by name.
+        let is_faulty = |root: &&str| {
+            let mut paths = findings.iter().filter_map(|finding| finding.path.as_deref());
+            paths.any(|path| cx.relative(path).starts_with(root))
+        };
+        let roots = ROOTS.into_iter().filter(is_faulty).collect::<Vec<_>>().join(" ");
+        lines.push(format!(
+            "Run `harness-host check {roots}` for details, with `--fix` to mend what is safe to mend."
+        ));
     }
     if findings.iter().any(|finding| finding.rule == SHARED_FOLDER) {
         lines.push("A link in `.claude/skills` lets Claude Code see a shared skill.".to_owned());

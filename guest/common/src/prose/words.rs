@@ -77,6 +77,7 @@ const NOT_DENIALS: &[&str] = &[
     "not hesitate",
     "not only",
     "no matter",
+    "no doubt",
     "not fail",
     "never fail",
     "stop and",

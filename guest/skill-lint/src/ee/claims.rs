@@ -27,7 +27,11 @@ const VERBS: [&str; 9] = [
 ];
 const PLAIN_VERBS: [&str; 4] = ["prove", "decide", "recommend", "conclude"];
 const NOUNS: [&str; 5] = ["proof", "decision", "recommendation", "recommendations", "conclusion"];
-const AUXILIARIES: [&str; 8] = ["has", "had", "will", "can", "already", "just", "also", "then"];
+/// What may stand between the tool's name and its verb.
+const AUXILIARIES: [&str; 12] = [
+    "has", "had", "will", "can", "already", "just", "also", "then", "itself", "tool", "cli",
+    "command",
+];
 
 pub fn check(tool: &str, text: &str, document: &Document) -> Vec<Finding> {
     let fault = |statement: Range<usize>| {

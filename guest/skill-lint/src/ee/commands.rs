@@ -54,6 +54,7 @@ pub fn check(standard: &Standard, text: &str, document: &Document) -> Vec<Findin
     let is_exempt = |run: &Run| {
         run.is_named_only
             || run.words[1] == "help"
+            || (run.words.len() == 2 && run.words[1].starts_with(['<', '.', '…']))
             || ["--help", "-h", "--version"].iter().any(|flag| run.has(flag))
     };
     let fault = |run: Run| {

@@ -2,6 +2,7 @@
 
 mod claims;
 mod commands;
+mod condemnation;
 pub mod evidence;
 mod fixtures;
 pub mod guard;

@@ -18,7 +18,7 @@ rule! {
     /// An answer claims more than its evidence carries (`skill-lint output`).
     ///
     /// That is proof with no artifact (a path, link, hash or id in the same paragraph), a risk level with
-    /// no rubric, or a conclusion drawn from mock data.
+    /// no rubric, or a conclusion drawn from mock data. "Verified" needs an artifact anywhere in the answer.
     pub UNSUPPORTED_CLAIM = "unsupported-claim";
 }
 
@@ -30,8 +30,8 @@ pub struct Arguments {
     file: String,
 }
 
-const PROOF: [&str; 8] =
-    ["proof", "proved", "proven", "proves", "provably", "verified", "guaranteed", "guarantees"];
+const PROOF: [&str; 7] =
+    ["proof", "proved", "proven", "proves", "provably", "guaranteed", "guarantees"];
 const LEVELS: [&str; 8] =
     ["low", "medium", "moderate", "high", "critical", "severe", "minimal", "negligible"];
 const MOCK: [&str; 10] = [
@@ -112,6 +112,7 @@ pub fn check(standard: &Standard, text: &str) -> Vec<Finding> {
         document: &document,
         sections: &sections,
         has_rubric: has_rubric(text, &document),
+        cites_any: cites_artifact(text),
     };
     let credited: Vec<_> =
         claims.iter().filter_map(|claim| Some(claim.span?.start as usize)).collect();
@@ -184,6 +185,7 @@ struct Answer<'a> {
     document: &'a Document,
     sections: &'a [(String, Range<usize>)],
     has_rubric: bool,
+    cites_any: bool,
 }
 
 impl Answer<'_> {
@@ -201,7 +203,8 @@ impl Answer<'_> {
                 .any(|word| word.is(&["until", "once", "be", "needs", "need", "if", "whether"]));
             let word = words
                 .iter()
-                .filter(|word| word.is(&PROOF) && !is_cited && !is_wish)
+                .filter(|word| word.is(&PROOF) || (word.is(&["verified"]) && !self.cites_any))
+                .filter(|_| !is_cited && !is_wish)
                 .find(stands)?;
             (word, "proof is claimed with no artifact", "cite its path, hash or id")
         };
@@ -251,7 +254,10 @@ fn risk_level(words: &[Word]) -> Option<&Word> {
         if word.text.strip_suffix("-risk").is_some_and(|level| LEVELS.contains(&level)) {
             return Some(word);
         }
-        let near = &words[index.saturating_sub(2)..words.len().min(index + 6)];
-        word.is(&["risk", "risks"]).then(|| near.iter().find(|near| near.is(&LEVELS)))?
+        // In "the risk is that a high load …", the level is another thing's.
+        let after =
+            words[index + 1..].iter().take(5).take_while(|next| !next.is(&["that", "if", "when"]));
+        let mut near = words[index.saturating_sub(2)..index].iter().chain(after);
+        word.is(&["risk", "risks"]).then(|| near.find(|near| near.is(&LEVELS)))?
     })
 }

@@ -24,6 +24,9 @@ const ACCESS: [&str; 36] = [
     "delet", "append", "insert", "select", "connect", "examin", "cat", "grep", "rg", "jq",
     "sqlite3", "ls", "tail", "head",
 ];
+/// Verbs that mean access only where a file in the store is named.
+const FILE_ACCESS: [&str; 9] =
+    ["get", "use", "take", "save", "store", "put", "create", "remove", "run"];
 const ENDINGS: [&str; 8] = ["", "s", "e", "es", "ing", "y", "ies", "ying"];
 
 pub fn finding(store: &Store, tool: &str, who: &str) -> Finding {
@@ -79,9 +82,19 @@ fn is_access(tool: &str, text: &str, sentence: &Range<usize>, mention: &Range<us
         words(text, mention.end..text.floor_char_boundary(sentence.end.min(mention.end + REACH)));
     let is_tool = |word: &Word| word.text.eq_ignore_ascii_case(tool);
     let says_directly = after.iter().take(6).any(|word| word.is(&["directly", "yourself"]));
-    let Some(verb) = before.iter().rposition(is_verb) else {
+    let in_store = text[mention.end..].strip_prefix('/');
+    let names_file = in_store.is_some_and(|name| name.starts_with(char::is_alphanumeric));
+    let gets_at = |word: &Word| is_verb(word) || (names_file && word.is(&FILE_ACCESS));
+    let Some(verb) = before.iter().rposition(gets_at) else {
         return says_directly && !before.iter().any(is_tool);
     };
+    // In "Check whether CASS is up", the store is no object of the verb.
+    if after.first().is_some_and(|word| word.is(&["is", "was", "reports", "returns", "fails"])) {
+        return says_directly;
+    }
+    // In "Run `ee import` to load CASS sessions", the tool does it.
+    let is_purpose = before[..verb].last().is_some_and(|word| word.is(&["to"]))
+        && before.windows(2).any(|pair| pair[0].is(&["run", "use", "call"]) && is_tool(&pair[1]));
     let subject = before[..verb]
         .iter()
         .rev()
@@ -91,7 +104,7 @@ fn is_access(tool: &str, text: &str, sentence: &Range<usize>, mention: &Range<us
         side.windows(2)
             .any(|pair| pair[0].is(&["through", "via", "using", "with"]) && is_tool(&pair[1]))
     });
-    !is_by_tool && (says_directly || !is_through_tool)
+    !is_by_tool && (says_directly || !(is_through_tool || is_purpose))
 }
 
 fn in_command<'a>(

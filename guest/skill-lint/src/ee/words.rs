@@ -5,6 +5,8 @@ use std::ops::Range;
 use policy_common::markdown::Document;
 use policy_common::prose;
 
+use super::condemnation;
+
 /// A run of letters, digits, `_` and inner hyphens, in lower case.
 pub struct Word {
     pub text: String,
@@ -54,6 +56,7 @@ pub fn statements(text: &str, document: &Document) -> Vec<Range<usize>> {
 pub fn is_denied(text: &str, document: &Document, statement: &Range<usize>, at: usize) -> bool {
     prose::forbids(&text[statement.clone()], at - statement.start)
         || prose::is_forbidden(text, document, at)
+        || condemnation::covers(text, statement, at)
 }
 
 /// A heading's words without letter case, numbering or punctuation: `3. Stop / Go` is `stop go`.

@@ -28,7 +28,7 @@ rule! {
     /// YAML takes part of an unquoted `description` for a comment.
     ///
     /// `description: Posts to the #news channel` reaches every model as "Posts to the". `--fix` quotes
-    /// the whole text.
+    /// the whole text. Where more lines follow the `#`, no harness reads the description at all.
     pub DESCRIPTION_CUT = "description-cut";
 }
 
@@ -125,13 +125,26 @@ fn comment_after(text: &str, node: &Node) -> Option<Range<usize>> {
         .then(|| comment_from(text, node.span.end))?
 }
 
-/// The comment that takes the rest of the line.
+/// The comment that takes the rest of the line, and wrapped lines that start with a word like `#news`.
 fn comment_from(text: &str, at: usize) -> Option<Range<usize>> {
-    let rest = text[at..].lines().next()?;
-    let comment = rest.trim_start();
-    let start = at + rest.len() - comment.len();
-    (comment.starts_with('#') && !comment.starts_with(INLINE_IGNORE))
-        .then(|| start..start + comment.trim_end().len())
+    let mut lost: Option<Range<usize>> = None;
+    for (offset, line) in policy_common::text::lines(&text[at..]) {
+        let comment = line.trim_start();
+        let is_text = match offset {
+            0 if comment.is_empty() => continue,
+            0 => comment.starts_with('#') && !comment.starts_with(INLINE_IGNORE),
+            _ => {
+                let word = comment.strip_prefix('#').filter(|_| line.starts_with(' '));
+                word.is_some_and(|word| word.starts_with(char::is_alphanumeric))
+            }
+        };
+        if !is_text {
+            break;
+        }
+        let start = at + offset + line.len() - comment.len();
+        lost = Some(lost.map_or(start, |lost| lost.start)..start + comment.trim_end().len());
+    }
+    lost
 }
 
 fn cut(skill: &Skill, node: &Node, comment: Range<usize>, report: &mut Report) {

@@ -48,7 +48,7 @@ impl Entry {
 pub fn key_of(line: &str) -> Option<&str> {
     let (key, rest) = line.split_once(':')?;
     let is_word = !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
-    (is_word && rest.chars().next().is_none_or(char::is_whitespace)).then_some(key)
+    (is_word && rest.chars().next().is_none_or(|next| next.is_ascii_whitespace())).then_some(key)
 }
 
 pub fn indent_of(line: &str) -> usize {

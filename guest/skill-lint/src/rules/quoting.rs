@@ -2,6 +2,7 @@ use std::ops::Range;
 
 use harness_policy::{Finding, rule};
 
+use super::description::DESCRIPTION_CUT;
 use super::entry::{Entry, key_of};
 use crate::harness::{Fate, Fates};
 use crate::report::shown;
@@ -69,18 +70,23 @@ pub fn diagnose(text: &str, entry: &Entry, error_at: usize) -> Option<(Fates, Fi
     if is_structure || value.lines().skip(1).any(looks_like_field) {
         return None;
     }
-    let finding =
-        if "[]{},*&!|>%@`".contains(first) || value.starts_with("- ") || value.starts_with("? ") {
-            let message =
-                format!("the unquoted {subject} starts with `{first}`, which YAML reads as syntax");
-            Finding::error(UNQUOTED_VALUE, message).at(span.clone())
-        } else {
-            let at = span.start + colon?;
-            let message = format!(
-                "the unquoted {subject} holds a colon, which YAML reads as the end of a key"
-            );
-            Finding::error(UNQUOTED_COLON, message).at(at..at + 1)
-        };
+    let finding = if "[]{},*&!|>%@`".contains(first)
+        || value.starts_with("- ")
+        || value.starts_with("? ")
+    {
+        let mark = if first == '`' { "a backtick".to_owned() } else { format!("`{first}`") };
+        let message =
+            format!("the unquoted {subject} starts with {mark}, which YAML reads as syntax");
+        Finding::error(UNQUOTED_VALUE, message).at(span.clone())
+    } else if let Some(at) = value.find(" #").filter(|_| key == "description" && colon.is_none()) {
+        let message = "YAML ends the description at ` #`, and then refuses its next line";
+        Finding::error(DESCRIPTION_CUT, message).at(span.start + at + 1..span.start + at + 2)
+    } else {
+        let at = span.start + colon?;
+        let message =
+            format!("the unquoted {subject} holds a colon, which YAML reads as the end of a key");
+        Finding::error(UNQUOTED_COLON, message).at(at..at + 1)
+    };
     let finding = finding.help("put the value in quotes");
     // A list with a bad item is mended item by item, which only its author can do.
     let is_list = first == '[' && key != "argument-hint" && key != "description";
@@ -106,10 +112,14 @@ fn broken_quotes(subject: &str, quote: char) -> Finding {
         .help(format!("write {escapes}, and indent any further lines"))
 }
 
-/// A wrongly indented field is no part of the text above it.
+/// A wrongly indented field is no part of the text above it, unlike a sentence that wraps at `example:`.
 fn looks_like_field(line: &str) -> bool {
-    key_of(line.trim_start())
-        .is_some_and(|key| super::fields::is_known(key) || key.starts_with(char::is_lowercase))
+    let line = line.trim_start();
+    key_of(line).is_some_and(|key| {
+        let value = line[key.len() + 1..].trim_start();
+        let is_short = value.starts_with(['[', '{']) || value.split_whitespace().count() <= 3;
+        super::fields::is_known(key) || (key.starts_with(char::is_lowercase) && is_short)
+    })
 }
 
 /// In a description `#` is text; after another value, `# ` starts a comment.

@@ -207,6 +207,12 @@ impl Draft<'_> {
     }
 }
 
+/// `description:Sorts`, or the same with a colon or a space that only looks right.
+fn has_bad_colon(line: &str) -> bool {
+    key_of(line).is_none()
+        && line.split_once([':', '：']).is_some_and(|(key, _)| super::fields::is_known(key))
+}
+
 /// A fault that neither tabs nor quoting explain.
 fn unexplained(text: &str, field: &Range<usize>, error: yaml::Error) -> (Fates, Finding) {
     let is_stray = |line: &str| {
@@ -222,6 +228,11 @@ fn unexplained(text: &str, field: &Range<usize>, error: yaml::Error) -> (Fates, 
     let is_closed = text[field.clone()].trim_end().ends_with(['"', '\'', ']', '}']);
     let fates = Fates { codex: Fate::Drops.unless(lacks_indent && is_closed), ..Fates::UNREADABLE };
     let finding = match stray.filter(|(at, _)| lacks_indent || *at <= error.span.start) {
+        Some((at, line)) if has_bad_colon(line) => {
+            Finding::error(INVALID_YAML, "the key lacks a plain colon and a plain space after it")
+                .at(at..at + line.len())
+                .help("write `key: value`, with no full-width colon or no-break space")
+        }
         Some((at, line)) => Finding::error(
             INVALID_YAML,
             "the line is neither `key: value` nor indented",

@@ -103,6 +103,22 @@ fn envelopes_keep_their_codes_and_repairs() {
 }
 
 #[test]
+fn a_response_is_judged_beside_its_data_too() {
+    for (key, value, reason) in [
+        ("status", json!("unavailable"), "unavailable"),
+        ("data", json!({"status": "DEGRADED"}), "degraded"),
+        ("data", json!({"degraded": true}), "degraded"),
+        ("workspace", json!("/elsewhere"), "other-workspace"),
+        ("stale", json!(true), "stale"),
+        ("redaction", json!({"status": "failed"}), "redaction-failed"),
+    ] {
+        let mut response = json!({"schema": "ee.response.v1", "success": true, "data": {"status": "ok"}, "degraded": []});
+        response[key] = value;
+        assert_eq!(reasons(response), [reason], "{key}");
+    }
+}
+
+#[test]
 fn no_secret_is_echoed() {
     for changes in [
         ("/status", json!("hunter22")),
@@ -162,6 +178,8 @@ fn claims_need_support() {
     for claim in [
         "The fix is proven by `logs/test.txt`.",
         "Nothing is proven yet.",
+        "I verified the build; see the evidence below.",
+        "The risk is that a high load slows it.",
         "The risk is high by the rubric in RISK.md.",
         "The data is mock, so I draw no conclusion.",
         "No mock data was used.",

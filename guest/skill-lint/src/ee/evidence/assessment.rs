@@ -84,7 +84,9 @@ impl Assessment {
         let mut this = Self { hash, ..Self::default() };
         let read = match document.get("schema").and_then(Value::as_str) {
             Some(BUNDLE) => typed(&document).map(|bundle| this.bundle(cx, bundle)),
-            Some(RESPONSE) => typed(&document).and_then(|response| this.response(cx, response)),
+            Some(RESPONSE) => {
+                typed(&document).and_then(|response| this.response(cx, response, &document))
+            }
             Some(ERROR) => typed(&document)
                 .map(|failure: Failure| this.failure(Some(failure.error), failure.degraded)),
             _ => Err(format!(
@@ -123,25 +125,37 @@ impl Assessment {
         self.items(&bundle.evidence, bundle.stale);
     }
 
-    fn response(&mut self, cx: &Context, response: Response) -> Result<(), String> {
+    fn response(
+        &mut self,
+        cx: &Context,
+        response: Response,
+        envelope: &Value,
+    ) -> Result<(), String> {
         if !response.success || response.error.is_some() {
             self.failure(response.error, response.degraded);
             return Ok(());
         }
         self.keep(response.degraded.unwrap_or_default());
         let data = response.data.unwrap_or_default();
-        let field = |name: &str| data.get(name).filter(|value| !value.is_null());
+        let field = |name: &str| {
+            [&data, envelope]
+                .into_iter()
+                .filter_map(|it| it.get(name))
+                .find(|value| !value.is_null())
+        };
         self.keep(
-            field("degraded")
+            data.get("degraded")
                 .filter(|it| it.is_array())
                 .map(typed)
                 .transpose()?
                 .unwrap_or_default(),
         );
-        let status = field("status").and_then(|status| typed(status).ok()).unwrap_or(Status::Ok);
+        let statuses = [&data, envelope].into_iter().filter_map(|it| it.get("status")?.as_str());
+        let mut statuses = statuses.filter_map(|status| typed(&status.to_lowercase().into()).ok());
+        let status = statuses.find(|status| *status != Status::Ok).unwrap_or(Status::Ok);
         if status != Status::Ok
             || !self.degraded.is_empty()
-            || field("degraded") == Some(&Value::Bool(true))
+            || data.get("degraded") == Some(&Value::Bool(true))
         {
             self.stop_for(status);
         }

@@ -48,6 +48,7 @@ pub enum Status {
 
 /// Something that did not work, and its repair.
 #[derive(Clone, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(expecting = "an object with `code` and `repair`")]
 pub struct Degraded {
     /// A stable name, such as `index_stale`.
     pub code: String,
@@ -56,6 +57,7 @@ pub struct Degraded {
 }
 
 #[derive(Deserialize, JsonSchema)]
+#[serde(expecting = "`redaction` to be an object with a `status`")]
 pub struct Redaction {
     /// `unknown` and `failed` stop the skill.
     #[serde(default)]
@@ -92,6 +94,7 @@ pub struct Item {
 }
 
 #[derive(Deserialize, JsonSchema)]
+#[serde(expecting = "`provenance` to be an object with `id` and `hash`")]
 pub struct Provenance {
     /// The source's id or address.
     #[serde(default)]
