@@ -21,12 +21,14 @@ mod config;
 mod events;
 mod harness;
 mod host;
+mod jobs;
 mod limits;
 mod model;
 mod runtime;
 mod store;
 mod text;
 mod transcripts;
+mod wiki;
 
 #[doc(hidden)]
 pub use cli::run_command_line;

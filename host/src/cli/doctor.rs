@@ -38,6 +38,9 @@ impl Doctor {
         let is_wired = checks.iter().any(|check| check.status == Status::Ok);
         checks.extend(examine_policies(&host));
         let works = is_wired && checks.iter().all(|check| check.status != Status::Problem);
+        if self.harness.is_none() {
+            checks.extend(crate::jobs::providers::status::examine(&host.place));
+        }
 
         if self.json {
             output::print_json(&json!({"ok": works, "checks": checks}))?;

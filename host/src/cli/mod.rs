@@ -9,6 +9,7 @@ mod exec;
 mod explain;
 mod hook;
 mod install;
+mod jobs;
 mod log;
 mod mc_ready;
 mod mcp;
@@ -17,8 +18,10 @@ mod policy;
 mod run;
 mod schema;
 mod serve;
+mod start;
 mod timeline;
 mod trust;
+mod wiki;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -69,6 +72,11 @@ enum Command {
     Trust(trust::Trust),
     Log(log::Log),
     Explain(explain::Explain),
+    Start(start::Start),
+    Jobs(jobs::Jobs),
+    /// Have an agent build and tend the project's wiki
+    #[command(subcommand)]
+    Wiki(wiki::WikiCommand),
     /// Manage and write policies
     #[command(subcommand)]
     Policy(policy::PolicyCommand),
@@ -108,6 +116,9 @@ impl Cli {
             Command::Trust(command) => command.run(global),
             Command::Log(command) => command.run(global),
             Command::Explain(command) => command.run(global),
+            Command::Start(command) => command.run(global),
+            Command::Jobs(command) => command.run(global),
+            Command::Wiki(command) => command.run(global),
             Command::Policy(command) => command.run(global),
             Command::Completions(command) => command.run(global),
             Command::Schema(command) => command.run(global),

@@ -33,6 +33,15 @@ pub struct Config {
     pub model: Option<Model>,
     /// How an agent hands a task in.
     pub mc_ready: Option<McReady>,
+    /// Where the `wiki` commands work.
+    pub wiki: Option<Wiki>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Wiki {
+    /// A folder inside the workspace; `wiki` by default.
+    pub folder: String,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]

@@ -28,7 +28,7 @@ impl Kind {
         Self::NAMES[self as usize]
     }
 
-    fn of(tool: &str) -> Self {
+    pub fn of(tool: &str) -> Self {
         if tool.starts_with("mcp__") {
             return Self::Mcp;
         }

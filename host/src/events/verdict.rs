@@ -86,6 +86,9 @@ pub struct Finding {
     pub(crate) span: Option<Range<usize>>,
     #[serde(skip)]
     pub(crate) fix: Vec<Edit>,
+    /// What a person must deal with before the work can go on.
+    #[serde(skip)]
+    pub(crate) waits_for: Option<String>,
 }
 
 impl Finding {
@@ -102,6 +105,7 @@ impl Finding {
             observed: false,
             span: None,
             fix: Vec::new(),
+            waits_for: None,
         }
     }
 

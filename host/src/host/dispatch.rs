@@ -28,10 +28,13 @@ impl Host {
         if !self.options.replay && !self.options.one_shot {
             self.refresh();
         }
-        let verdict = match event.kind {
+        let mut verdict = match event.kind {
             EventKind::Unknown(_) => Verdict::default(),
             _ => self.visit(&event.origin, |visit| visit.handle_once(event)),
         };
+        if let Some(run) = &self.supervision {
+            run.oversee(event, &mut verdict);
+        }
         Verdict { event: event.kind.name().to_owned(), id: event.id.clone(), ..verdict }
     }
 

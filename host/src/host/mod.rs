@@ -9,6 +9,7 @@ mod options;
 pub mod own_commands;
 mod routing;
 pub mod rules;
+pub mod supervision;
 mod visit;
 
 use std::collections::VecDeque;
@@ -17,6 +18,7 @@ use std::sync::{Arc, Mutex};
 use anyhow::{Context, Result, bail};
 
 pub use self::options::Options;
+use self::supervision::Supervision;
 use crate::config::{Inputs, Mode, Plan, Policy};
 use crate::events::Origin;
 use crate::runtime::stage::Overlay;
@@ -34,6 +36,7 @@ pub struct Host {
     runtime: Runtime,
     stamp: Vec<u8>,
     memory: Mutex<Memory>,
+    supervision: Option<Supervision>,
 }
 
 /// What is kept off the disk: all of a replay, and the state of events that name no session.
@@ -53,7 +56,10 @@ impl Host {
         Ok(Self::at(place.map_err(crate::Error)?, options))
     }
 
-    pub(crate) fn at(place: Place, options: Options) -> Self {
+    pub(crate) fn at(mut place: Place, options: Options) -> Self {
+        let supervision = Supervision::of_this_process()
+            .filter(|run| !options.replay && run.workspace == place.workspace);
+        place.chosen_config = place.chosen_config.or_else(|| supervision.as_ref()?.config.clone());
         let place = Arc::new(place);
         let runtime = Runtime::new(place.clone());
         let mut host = Self {
@@ -63,6 +69,7 @@ impl Host {
             runtime,
             stamp: Vec::new(),
             memory: Mutex::default(),
+            supervision,
         };
         host.refresh();
         host

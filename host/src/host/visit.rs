@@ -151,7 +151,7 @@ impl Visit<'_> {
                 .clone()
                 .unwrap_or_else(|| if terms.is_command { "" } else { "unnamed" }.to_owned()),
             agent: origin.agent.clone(),
-            role: origin.role.clone(),
+            role: origin.role.clone().or_else(|| self.host.supervision.as_ref()?.role.clone()),
             caller: terms.caller.map(str::to_owned),
             user: variable("USER")
                 .or_else(|| variable("LOGNAME"))

@@ -85,6 +85,9 @@ pub fn finding(policy: &str, found: types::Finding) -> Finding {
             .into_iter()
             .map(|edit| Edit { bytes: range(edit.span), replacement: edit.replacement })
             .collect(),
+        waits_for: serde_json::from_str::<serde_json::Value>(&found.extra)
+            .ok()
+            .and_then(|extra| Some(extra["waitsFor"].as_str()?.to_owned())),
         ..Finding::new(policy, &found.rule, severity, found.message)
     }
 }

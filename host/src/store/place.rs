@@ -24,12 +24,19 @@ pub struct Place {
 }
 
 impl Place {
+    /// Whether `folder` is in the workspace, and in no project within it.
+    pub fn owns(workspace: &Path, folder: &Path) -> bool {
+        let mut between = folder.ancestors().take_while(|&above| above != workspace);
+        folder.starts_with(workspace) && !between.any(Self::is_project)
+    }
+
+    fn is_project(folder: &Path) -> bool {
+        [".git"].iter().chain(&HARNESS_FOLDERS).any(|mark| folder.join(mark).exists())
+    }
+
     /// The nearest folder from `start` up with a harness folder or `.git`, else `start`.
     pub fn find_workspace(start: &Path) -> &Path {
-        let is_project = |folder: &&Path| {
-            [".git"].iter().chain(&HARNESS_FOLDERS).any(|mark| folder.join(mark).exists())
-        };
-        start.ancestors().find(is_project).unwrap_or(start)
+        start.ancestors().find(|folder| Self::is_project(folder)).unwrap_or(start)
     }
 
     pub fn new(workspace: Option<&Path>, config: Option<&Path>) -> Result<Self> {

@@ -2,6 +2,7 @@
 
 mod claude;
 pub mod codex;
+mod job;
 mod pi;
 
 use std::collections::VecDeque;
@@ -31,6 +32,10 @@ impl Reader {
     }
 
     pub fn read(&mut self, line: Value) -> Result<Vec<Event>> {
+        anyhow::ensure!(
+            !job::is_too_new(&line),
+            "this log is from a later harness-host; upgrade to read it"
+        );
         if self.format.is_none() {
             self.format = recognise(&line);
         }
@@ -45,6 +50,7 @@ impl Reader {
 fn recognise(line: &Value) -> Option<Box<dyn Format>> {
     let has = |key| line.get(key).is_some();
     Some(match line["type"].as_str()? {
+        _ if job::is_entry(line) => Box::<job::Job>::default(),
         "session_start" | "before_agent_start" | "tool_call" | "tool_result" | "mc-ready"
         | "agent_stop" | "session_compact" | "session_shutdown" => return None,
         "session" if has("cwd") || has("version") => Box::new(pi::Pi),

@@ -42,7 +42,7 @@ pub fn examine(found: &mut Examination) -> Result<()> {
         return Ok(());
     };
 
-    let listing = list_hooks(&codex, found.project.root())
+    let listing = list_hooks(&codex, &[], found.project.root())
         .context("`codex app-server` did not list its hooks")?;
     let list = |key: &str| listing[key].as_array().into_iter().flatten();
     let ours: Vec<&Value> =
@@ -83,8 +83,10 @@ pub fn examine(found: &mut Examination) -> Result<()> {
     Ok(())
 }
 
-fn list_hooks(codex: &Path, workspace: &Path) -> Result<Value> {
+/// The hooks that Codex would load in the workspace, if given these flags.
+pub fn list_hooks(codex: &Path, flags: &[String], workspace: &Path) -> Result<Value> {
     let mut server = Command::new(codex)
+        .args(flags)
         .arg("app-server")
         .current_dir(workspace)
         .stdin(Stdio::piped())

@@ -9,6 +9,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde::Serialize;
 
+pub use self::codex::list_hooks as list_codex_hooks;
 use super::install::json_text::JsonText;
 use super::install::{entries, read_settings};
 use super::wiring::{Hooked, find_program};
