@@ -51,6 +51,10 @@ fn each_bad_configuration_has_its_message() {
             "`run` is one of the host's commands",
         ),
         ("{\"policies\": {},\n}", "config.json:2: trailing comma"),
+        ("{\"policies\": {\"drift\": {}, \"drift\": {}}}", "the key `drift` is there twice"),
+        ("{\"policies\": {\"drift\": []}}", "`drift` must be an object"),
+        ("{\"policies\": {\"drift\": {\"preset\": 1}}}", "go under `settings`"),
+        ("// mine\n{}", "with no comments"),
         ("[]", "config.json:1: the whole must be an object"),
         ("{\"version\": 2, \"new\": 1}", "for a later harness-host"),
     ] {
@@ -82,6 +86,9 @@ fn pis_harness_folder_is_used_where_it_exists() {
         "",
     );
     assert_eq!(output.json()[0]["mode"], "observe");
+    project.write(PROJECT_FILE, "{}");
+    fs::remove_file(project.root.join(".pi/harness/config.json")).unwrap();
+    project.run(&["policy", "list"]).fails_with("is not read");
 }
 
 #[test]
@@ -97,7 +104,26 @@ fn in_a_session_a_broken_file_is_told_once_and_the_users_policies_go_on() {
     assert!(first["notice"].as_str().unwrap().contains("config.json:1"));
     assert_eq!(server.send(call("")).get("notice"), None);
     project.write(PROJECT_FILE, r#"{"policies": {"gates": {"onFailure": "block"},}}"#);
+    assert_eq!(server.send(call(""))["decision"], "pass", "an untrusted project cannot block");
+    project
+        .write(project.home.join(".config/harness-host/config.json"), project.read(PROJECT_FILE));
     assert_eq!(server.send(call(""))["decision"], "block");
+}
+
+#[test]
+fn a_slip_costs_only_its_own_key() {
+    let project = Project::new();
+    let guard = entry(json!({"onFailure": "block"}));
+    project.configure(
+        json!({"policies": {"paths": {"mdoe": "off"}, "probe": guard}, "model": {"uri": "x"}}),
+    );
+    let verdict = project.serve().send(call("say on; ask-model x"));
+    assert_eq!((&verdict["decision"], &verdict["context"]), (&json!("pass"), &json!("on; false")));
+    assert_eq!(rules(&verdict), ["bad-config", "bad-config"]);
+    project.configure(
+        json!({"policies": {"probe": entry(json!({"onFailure": "block", "grant": {}}))}}),
+    );
+    assert_eq!(project.serve().send(call(""))["decision"], "block");
 }
 
 #[test]
@@ -170,7 +196,7 @@ fn an_untrusted_project_cannot_weaken_the_users_file() {
     let project = Project::new();
     let own = json!({"onFailure": "block", "settings": {"preset": "strict"}});
     project.configure(json!({"policies": {"drift": own, "probe": entry(json!({}))}}));
-    let weaker = json!({"mode": "off", "onFailure": "pass", "settings": {"preset": "tuned"}, "rules": {"repetition": "off"}});
+    let weaker = json!({"mode": "off", "onFailure": "pass", "settings": {"preset": "tuned", "repetition": {"level": "off"}}, "rules": {"repetition": "off"}});
     project.write(
         PROJECT_FILE,
         json!({"policies": {"drift": weaker, "probe": {"mode": "off"}}}).to_string(),

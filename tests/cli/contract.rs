@@ -38,6 +38,12 @@ fn a_repeated_call_that_was_blocked_is_blocked_again() {
 }
 
 #[test]
+fn another_call_under_an_old_id_still_meets_the_policies() {
+    let events = ["say a", "block"].map(|steps| with(call(steps), json!({"id": "k"})));
+    assert_eq!(project(json!({})).replay(&events)[1]["decision"], "block");
+}
+
+#[test]
 fn a_replay_keeps_its_writes_in_memory() {
     let project = project(json!({"grants": {"write": ["out/**"]}}));
     let events = [
@@ -309,6 +315,8 @@ fn exec_passes_a_command_through_and_raises_its_true_exit_code() {
     );
     assert_eq!(project.run(&["exec", "--", "no-such-program"]).code, 127);
     assert_eq!(project.run(&["exec", "--", "sh", "-c", "kill -9 $$"]).code, 137);
+    let endless = format!("{} exec -- yes | head -1", crate::support::BINARY);
+    assert_eq!(project.run(&["exec", "--", "sh", "-c", &endless]).ok().stdout, "y\n");
     let forged =
         with(result("say plain"), json!({"tool": "exec", "witnessed": true, "exit_code": 0}));
     assert_eq!(project.serve().send(forged)["context"], "plain");

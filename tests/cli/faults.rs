@@ -53,6 +53,11 @@ fn a_hostile_guest_is_named_loses_its_changes_and_spares_the_rest() {
 }
 
 #[test]
+fn a_process_that_lives_for_one_event_keeps_the_deadline_too() {
+    assert!(project(json!({})).run(&["mc-ready", "7", "spin"]).ok().stderr.contains("deadline"));
+}
+
+#[test]
 fn a_failure_is_told_to_the_user_once_and_blocks_only_when_asked_to() {
     let lenient = project(json!({}));
     let mut server = lenient.serve();

@@ -66,6 +66,18 @@ fn a_bad_line_gives_its_number_and_cause_and_the_rest_still_runs() {
 }
 
 #[test]
+fn an_unknown_type_is_counted_and_does_not_make_the_file_a_transcript() {
+    let events =
+        [json!({"type": "meta", "sessionId": "a"}), json!({"type": "tool-result"}), call("warn")];
+    let timeline = project(json!({})).pipe(&["run", "-"], lines(&events)).ok().stdout;
+    assert!(
+        timeline.contains("probe/said")
+            && timeline.contains("1  of an unknown type, such as `tool-result`"),
+        "{timeline}"
+    );
+}
+
+#[test]
 fn a_byte_order_mark_crlf_and_blank_lines_change_nothing_and_each_file_is_a_session() {
     let (project, clean) = (project(json!({})), lines(&[call("count"), call("count")]));
     let saved = format!("\u{feff}\r\n{}", clean.replace('\n', "\r\n \r\n"));

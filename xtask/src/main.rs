@@ -4,6 +4,7 @@ mod bench;
 mod dist;
 mod docs;
 mod host;
+mod hot_functions;
 mod install_check;
 mod node;
 mod score;
@@ -18,6 +19,7 @@ const USAGE: &str = "usage: cargo xtask TASK
   score DIR       score drift on labelled sessions; takes --config FILE
   dist            make the crate and the binary archive in dist/
   install-check   install from git, the crate and the archive, and run each (slow)
+  hot-functions   list anew what a hook runs, for the linker
   bench [NAME…]   run benchmarks, each beside its peer or floor";
 
 fn main() -> Result<()> {
@@ -31,6 +33,7 @@ fn main() -> Result<()> {
         ["docs", "--check"] => docs::generate(true),
         ["score", folder] => score::run(folder, None),
         ["score", folder, "--config", file] => score::run(folder, Some(file)),
+        ["hot-functions"] => hot_functions::write(),
         ["bench", ref names @ ..] => bench::run(names),
         _ => bail!(USAGE),
     }

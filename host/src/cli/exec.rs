@@ -14,6 +14,8 @@ use crate::{Host, limits};
 
 /// Policies get the end of the output, where a failure is.
 const KEPT: usize = limits::MB;
+/// When `| head` has left, a check should still reach its true end, but `yes` must get its SIGPIPE.
+const MAX_UNREAD_WRITES: usize = 2000;
 /// A server that the command left running holds the pipes open for ever.
 const QUIET_AFTER_EXIT: Duration = Duration::from_millis(500);
 
@@ -94,7 +96,7 @@ struct Tail {
 
 fn relay(mut from: impl Read, mut to: impl Write, tail: &Mutex<Tail>) {
     let lock = || tail.lock().unwrap_or_else(PoisonError::into_inner);
-    let mut buffer = vec![0; 1 << 16];
+    let (mut buffer, mut unread) = (vec![0; 1 << 16], 0);
     while let Ok(length @ 1..) = from.read(&mut buffer) {
         let mut kept = lock();
         kept.bytes.extend(&buffer[..length]);
@@ -103,8 +105,11 @@ fn relay(mut from: impl Read, mut to: impl Write, tail: &Mutex<Tail>) {
         }
         kept.writers += 1;
         drop(kept);
-        // When `| head` has left, the command must still run to its true end.
-        let _ = to.write_all(&buffer[..length]).and_then(|()| to.flush());
+        let passed_on = to.write_all(&buffer[..length]).and_then(|()| to.flush());
         lock().writers -= 1;
+        unread += usize::from(passed_on.is_err());
+        if unread > MAX_UNREAD_WRITES {
+            break;
+        }
     }
 }

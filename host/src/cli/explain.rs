@@ -29,10 +29,13 @@ struct Page {
 
 impl Explain {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        let host = global.open()?;
+        let host = crate::Host::open(global.options())?;
+        host.plan.errors.iter().for_each(|error| output::warn(error));
         let mut pages = Vec::new();
         for policy in &host.plan.policies {
-            let rules = host.manifest(policy).map(|manifest| manifest.rules).unwrap_or_default();
+            let manifest =
+                host.manifest(policy).inspect_err(|error| output::warn(&format!("{error:#}")));
+            let rules = manifest.map(|manifest| manifest.rules).unwrap_or_default();
             pages.extend(rules.into_iter().map(|rule| Page {
                 policy: policy.name.clone(),
                 rule: rule.name,

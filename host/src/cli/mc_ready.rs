@@ -26,7 +26,9 @@ pub struct McReady {
 
 impl McReady {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        let mut host = Host::open(global.options())?;
+        // A broken set-up must not hold up a tracker, but a file that was named must be sound.
+        let mut host =
+            if global.config.is_some() { global.open()? } else { Host::open(global.options())? };
         let kind = EventKind::McReady {
             task: self.task,
             outcome: self.text.unwrap_or_default(),

@@ -61,13 +61,20 @@ pub fn error(message: &str) {
 
 /// Tells whoever runs the command, person or agent, what the policies said.
 pub fn tell(verdict: &Verdict) {
-    let severity =
-        if verdict.decision == Decision::Pass { Severity::Warning } else { Severity::Error };
-    let mut told: Vec<&str> = Vec::new();
+    let is_error = verdict
+        .findings
+        .iter()
+        .any(|finding| finding.severity == Severity::Error && !finding.observed);
+    let severity = if is_error || verdict.decision != Decision::Pass {
+        Severity::Error
+    } else {
+        Severity::Warning
+    };
+    let mut told = String::new();
     for text in [&verdict.reason, &verdict.context, &verdict.notice].into_iter().flatten() {
-        if !told.contains(&text.as_str()) {
+        if !told.contains(text.trim_start_matches("harness-host: ")) {
             diagnose(severity, text);
-            told.push(text);
+            told += text;
         }
     }
 }

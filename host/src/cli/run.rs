@@ -13,7 +13,7 @@ use crate::events::lines::JsonLines;
 use crate::transcripts::Reader;
 
 /// Bad lines past this are only counted, since the file is then likely something else.
-const MAX_REPORTED: usize = 50;
+const MAX_REPORTED: usize = 20;
 
 /// Replay events, or a pi, Claude Code or Codex transcript, and show what the policies say
 ///
@@ -117,7 +117,7 @@ pub fn replay(
     }
     if bad_lines > MAX_REPORTED {
         output::error(&format!(
-            "{}: {} more lines cannot be read",
+            "{}: {} more lines cannot be read; the file must hold one JSON object a line",
             file.display(),
             bad_lines - MAX_REPORTED
         ));

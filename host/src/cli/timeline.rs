@@ -25,6 +25,8 @@ pub struct Timeline {
     decisions: BTreeMap<Decision, usize>,
     /// A broken policy fails at every event, which is shown once.
     failed: BTreeSet<String>,
+    /// How many events were of no known type, and the first such type.
+    unknown: Option<(usize, String)>,
 }
 
 /// The event in a few words.
@@ -76,6 +78,7 @@ impl Timeline {
             rules: BTreeMap::new(),
             decisions: BTreeMap::new(),
             failed: BTreeSet::new(),
+            unknown: None,
         }
     }
 
@@ -98,6 +101,9 @@ impl Timeline {
         }
         let label = label(event, self.results);
         self.events += 1;
+        if let EventKind::Unknown(name) = &event.kind {
+            self.unknown.get_or_insert_with(|| (0, one_line(name, 40))).0 += 1;
+        }
         self.results += usize::from(matches!(event.kind, EventKind::ToolResult(_)));
         let shown: Vec<&Finding> =
             verdict.findings.iter().filter(|finding| self.tally(finding)).collect();
@@ -187,6 +193,12 @@ impl Timeline {
             count(self.results, "call"),
             parts.join(", ")
         )?;
+        if let Some((number, name)) = &self.unknown {
+            writeln!(
+                out,
+                "{number:>10}  of an unknown type, such as `{name}`, which no policy saw"
+            )?;
+        }
         self.rules.iter().try_for_each(|(rule, n)| writeln!(out, "{n:>10}  {}", printable(rule)))
     }
 }

@@ -3,9 +3,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Global, output, policy};
+use super::{Global, output};
+use crate::config::Inputs;
 use crate::config::trust::Trust as Acceptance;
-use crate::config::{Inputs, Layer};
 use crate::text::printable;
 
 /// Accept this project's configuration and components as they are now
@@ -41,31 +41,20 @@ impl Trust {
                 )?;
                 return Ok(ExitCode::SUCCESS);
             }
-            Layer::Absent => bail!("there is nothing to trust: {} does not exist", file.display()),
-            Layer::Broken { error, .. } => bail!(error),
-            Layer::Read(project) => project,
+            None => bail!("there is nothing to trust: {} does not exist", file.display()),
+            Some(project) if !project.errors.is_empty() => bail!(project.errors.join("\n")),
+            Some(project) => project,
         };
         let acceptance = Acceptance::of(&place, &project);
-        for name in &project.order {
-            let entry = &project.config.policies[name];
-            let mut lines = Vec::new();
-            if let Some(component) = &entry.component {
-                let sha256 = acceptance.components[name]
-                    .as_ref()
-                    .with_context(|| format!("cannot read {component}, the component of {name}"))?;
-                lines.push(format!("component {component}, sha256 {sha256}"));
-            }
-            lines.extend(entry.grants.iter().flat_map(policy::grant_lines));
-            lines.extend((!entry.settings.is_empty()).then(|| {
-                format!("settings {}", serde_json::Value::Object(entry.settings.clone()))
-            }));
-            lines.iter().try_for_each(|line| writeln!(out, "{name}: {}", printable(line)))?;
+        writeln!(out, "{}", printable(&project.text.replace("\r\n", "\n")).trim_end())?;
+        for (name, sha256) in &acceptance.components {
+            let sha256 =
+                sha256.as_ref().with_context(|| format!("cannot read the component of {name}"))?;
+            writeln!(out, "the component of {name} has the sha256 {sha256}")?;
         }
-        project
-            .config
-            .model
-            .iter()
-            .try_for_each(|model| writeln!(out, "model: {}", printable(&model.destination())))?;
+        if let Some(model) = &project.config.model {
+            writeln!(out, "questions for the model go to {}", printable(&model.destination()))?;
+        }
         if self.dry_run {
             writeln!(out, "would trust {shown}")?;
             return Ok(ExitCode::SUCCESS);

@@ -43,15 +43,17 @@ pub fn hold_back(
     let mut hold = |key: &str, taken: bool| held.extend(taken.then(|| key.to_owned()));
     hold("sha256", project.sha256.take().is_some());
     hold("grants", project.grants.take().is_some());
+    let own_choice = user.and_then(|user| user.on_failure).unwrap_or_default();
+    hold("onFailure", project.on_failure.take().is_some_and(|choice| choice != own_choice));
     if let Some(user) = user {
         hold("mode", project.mode.take_if(|mode| *mode < user.mode.unwrap_or_default()).is_some());
-        hold(
-            "onFailure",
-            project
-                .on_failure
-                .take_if(|choice| *choice < user.on_failure.unwrap_or_default())
-                .is_some(),
-        );
+        // Any setting may undo what another of the user's was meant to do.
+        if !user.settings.is_empty() {
+            project.settings.retain(|key, value| {
+                hold(&format!("settings.{key}"), user.settings.get(key) != Some(value));
+                false
+            });
+        }
         hold("ignore", !std::mem::take(&mut project.ignore).is_empty());
         project.rules.retain(|rule, level| {
             let weakens = *level < user.rules.get(rule).copied().unwrap_or(Level::Error);
@@ -59,36 +61,27 @@ pub fn hold_back(
             !weakens
         });
     }
-    hold_back_settings(
-        &mut project.settings,
-        user.map(|user| &user.settings),
-        settings_schema,
-        "settings",
-        &mut held,
-    );
+    hold_back_paths(&mut project.settings, settings_schema, "settings", &mut held);
     held
 }
 
-fn hold_back_settings(
-    project: &mut Map<String, Value>,
-    user: Option<&Map<String, Value>>,
+fn hold_back_paths(
+    settings: &mut Map<String, Value>,
     within: &Value,
     prefix: &str,
     held: &mut Vec<String>,
 ) {
-    project.retain(|key, value| {
-        let (name, own) = (format!("{prefix}.{key}"), user.and_then(|user| user.get(key)));
-        let field = schema::field(within, key).unwrap_or(&Value::Null);
+    settings.retain(|key, value| {
+        let (name, field) =
+            (format!("{prefix}.{key}"), schema::field(within, key).unwrap_or(&Value::Null));
         if let Value::Object(inner) = value
-            && own.is_none_or(Value::is_object)
             && !schema::has_format(field, &["path", "command"])
         {
             let before = inner.len();
-            hold_back_settings(inner, own.and_then(Value::as_object), field, &name, held);
+            hold_back_paths(inner, field, &name, held);
             return before == 0 || !inner.is_empty();
         }
-        let waits =
-            own != Some(value) && (own.is_some() || schema::holds_path_or_command(field, value));
+        let waits = schema::holds_path_or_command(field, value);
         held.extend(waits.then_some(name));
         !waits
     });

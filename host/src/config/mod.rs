@@ -3,12 +3,14 @@
 pub mod file;
 mod layers;
 mod plan;
+mod read;
 mod resolve;
 pub mod schema;
 pub mod trust;
 
 pub use file::{Level, Mode, OnFailure};
-pub use plan::{Inputs, Layer, Plan, Policy};
+pub use plan::{Inputs, Plan, Policy};
+pub use read::ConfigFile;
 
 /// The host's own commands, which no policy may be named after.
 pub const RESERVED_NAMES: &[&str] = &[

@@ -2,20 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::file::ConfigFile;
+use super::ConfigFile;
 use super::{Level, Mode, OnFailure, resolve, trust};
+use crate::assets;
 use crate::events::path::Base;
 use crate::model::Model;
 use crate::runtime::grants::Grants;
 use crate::runtime::{self, Runtime, Source, wit};
-use crate::store::{Place, disk};
-use crate::{assets, limits, text};
+use crate::store::Place;
 
 /// All that an event needs to be routed, small enough for a hook to read at once.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -73,46 +72,6 @@ impl From<&wit::Manifest> for Routes {
     }
 }
 
-/// A file that is absent, read, or at fault.
-pub enum Layer {
-    Absent,
-    Read(Box<ConfigFile>),
-    Broken { error: String, blocks: bool },
-}
-
-impl Layer {
-    fn load(path: &Path, must_exist: bool) -> Self {
-        let bytes = match disk::read(path, limits::CONFIG) {
-            Ok(bytes) => bytes,
-            Err(error)
-                if !must_exist
-                    && matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
-            {
-                return Self::Absent;
-            }
-            Err(error) => {
-                return Self::Broken {
-                    error: format!("cannot read {}: {error}", path.display()),
-                    blocks: false,
-                };
-            }
-        };
-        let text = text::decode(&bytes);
-        match ConfigFile::parse(path, &text) {
-            Ok(file) => Self::Read(Box::new(file)),
-            // A slip elsewhere in the file must not open what was meant to fail closed.
-            Err(error) => Self::Broken {
-                error,
-                blocks: text.replace(char::is_whitespace, "").contains(r#""onFailure":"block""#),
-            },
-        }
-    }
-
-    pub fn file(&self) -> Option<&ConfigFile> {
-        if let Self::Read(file) = self { Some(file) } else { None }
-    }
-}
-
 /// Where a file's `component` is: from the file's folder, or for a project's file else from the workspace.
 pub fn component_path(place: &Place, file: &ConfigFile, component: &str) -> PathBuf {
     let beside = Base { cwd: file.path.parent().unwrap_or(&place.workspace), home: &place.home }
@@ -125,43 +84,50 @@ pub fn component_path(place: &Place, file: &ConfigFile, component: &str) -> Path
     }
 }
 
+/// Making `.pi/harness` must not turn a project's rules off without a word.
+fn shadowed(place: &Place) -> Option<ConfigFile> {
+    let (plain, wanted) = (place.workspace.join(".harness/config.json"), place.project_config());
+    (plain != wanted && plain.exists()).then(|| {
+        let error = format!(
+            "{} is not read, since the project has .pi/harness; move it to {}",
+            plain.display(),
+            wanted.display()
+        );
+        ConfigFile::unusable(&wanted, error)
+    })
+}
+
 /// Everything that a plan depends on, read afresh for each event.
 pub struct Inputs {
-    pub user: Layer,
-    pub project: Layer,
+    pub user: Option<ConfigFile>,
+    pub project: Option<ConfigFile>,
     /// Changes whenever the plan may.
     pub stamp: Vec<u8>,
 }
 
 impl Inputs {
     pub fn read(place: &Place) -> Self {
-        let user = Layer::load(&place.user_config(), false);
-        let project = Layer::load(&place.project_config(), place.chosen_config.is_some());
+        let user = ConfigFile::load(&place.user_config(), false);
+        let project = ConfigFile::load(&place.project_config(), place.chosen_config.is_some())
+            .or_else(|| shadowed(place));
         let mut stamp: Vec<u8> =
             assets::COMPONENTS.iter().flat_map(|bundled| bundled.sha256.bytes()).collect();
         for layer in [&user, &project] {
             stamp.push(0);
-            match layer {
-                Layer::Absent => {}
-                Layer::Broken { error, blocks } => {
-                    stamp.extend(format!("{error} {blocks}").bytes())
-                }
-                Layer::Read(file) => {
-                    stamp.extend(format!("{:?} {}", file.path, file.text).bytes());
-                    for component in
-                        file.config.policies.values().filter_map(|entry| entry.component.as_ref())
-                    {
-                        let path = component_path(place, file, component);
-                        let seen = path
-                            .metadata()
-                            .ok()
-                            .map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()));
-                        stamp.extend(format!("{path:?} {seen:?}").bytes());
-                    }
-                }
+            let Some(file) = layer else { continue };
+            stamp.extend(format!("{:?} {:?} {}", file.path, file.errors, file.text).bytes());
+            for component in
+                file.config.policies.values().filter_map(|entry| entry.component.as_ref())
+            {
+                let path = component_path(place, file, component);
+                let seen = path
+                    .metadata()
+                    .ok()
+                    .map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()));
+                stamp.extend(format!("{path:?} {seen:?}").bytes());
             }
         }
-        if project.file().is_some() {
+        if project.is_some() {
             stamp.push(place.chosen_config.is_some().into());
             stamp.extend(fs::read(trust::file(place)).unwrap_or_default());
         }

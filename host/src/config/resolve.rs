@@ -2,10 +2,10 @@
 
 use serde_json::{Map, Value};
 
-use super::file::{ConfigFile, Entry};
-use super::plan::{Inputs, Layer, Plan, Policy, Routes, component_path};
+use super::file::Entry;
+use super::plan::{Inputs, Plan, Policy, Routes, component_path};
 use super::trust::Trust;
-use super::{Mode, OnFailure, layers, schema};
+use super::{ConfigFile, Mode, OnFailure, layers, schema};
 use crate::runtime::grants::Grants;
 use crate::runtime::{Failure, Runtime, Source, wit};
 use crate::store::{Place, disk};
@@ -26,19 +26,19 @@ struct Resolver<'a> {
 }
 
 pub fn plan(inputs: &Inputs, place: &Place, runtime: &Runtime) -> Plan {
-    let (user, project) = (inputs.user.file(), inputs.project.file());
+    let (user, project) = (inputs.user.as_ref(), inputs.project.as_ref());
     let stored = Trust::stored(place);
     let trust = project
         .map(|file| Trust::of(place, file))
         .filter(|now| place.chosen_config.is_some() || stored.as_ref() == Some(now));
     let mut resolver =
         Resolver { place, runtime, user, project, trust, held: Vec::new(), plan: Plan::default() };
-    for layer in [&inputs.user, &inputs.project] {
-        if let Layer::Broken { error, blocks } = layer {
-            resolver.plan.errors.push(error.clone());
-            resolver.plan.errors_block |= blocks;
-        }
-    }
+    // A project that was never trusted cannot stop the agent by being broken.
+    let was_trusted = stored.is_some() || place.chosen_config.is_some();
+    resolver.plan.errors =
+        user.into_iter().chain(project).flat_map(|file| file.errors.clone()).collect();
+    resolver.plan.errors_block =
+        user.into_iter().chain(project.filter(|_| was_trusted)).any(|file| file.errors_block);
     let mut names: Vec<&str> = assets::COMPONENTS.iter().map(|bundled| bundled.name).collect();
     for name in user.into_iter().chain(project).flat_map(|file| &file.order) {
         if !names.contains(&name.as_str()) {

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::file::ConfigFile;
+use super::ConfigFile;
 use super::plan::component_path;
 use crate::limits;
 use crate::store::{Place, disk};

@@ -52,9 +52,10 @@ impl Host {
 
 impl Visit<'_> {
     fn handle_once(&mut self, event: &Event) -> Verdict {
-        let Some(key) = event.id_text().map(|id| digest((event.kind.name(), id))) else {
-            return self.handle(event);
-        };
+        let Some(id) = event.id_text() else { return self.handle(event) };
+        // Some providers reuse ids, and another call under an old id must still meet the guards.
+        let call = event.kind.tool().filter(|_| matches!(event.kind, EventKind::ToolCall { .. }));
+        let key = digest((event.kind.name(), id, call));
         let record = &mut self.session.record;
         if record.seen.contains(&key) {
             let refusal = record.refusals.iter().find(|(refused, ..)| *refused == key);

@@ -61,7 +61,7 @@ impl Host {
             .filter(|run| !options.replay && run.workspace == place.workspace);
         place.chosen_config = place.chosen_config.or_else(|| supervision.as_ref()?.config.clone());
         let place = Arc::new(place);
-        let runtime = Runtime::new(place.clone());
+        let runtime = Runtime::new(place.clone()).owning_process(options.one_shot);
         let mut host = Self {
             place,
             plan: Plan::default(),
@@ -111,6 +111,13 @@ impl Host {
     pub(crate) fn policy(&self, name: &str) -> Result<&Policy> {
         let names = self.plan.policies.iter().map(|policy| policy.name.as_str());
         let found = self.plan.policies.iter().find(|policy| policy.name == name);
+        if let (None, Some(waiting)) = (found, &self.plan.untrusted)
+            && waiting.contains(&format!("the policy {name}"))
+        {
+            bail!(
+                "the policy {name} waits for trust; `harness-host trust --dry-run` shows what it would get"
+            );
+        }
         found.with_context(|| format!("there is no policy `{name}`{}", did_you_mean(name, names)))
     }
 

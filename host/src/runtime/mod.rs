@@ -41,13 +41,19 @@ pub type Instance = Store<Sandbox>;
 /// Starts nothing until a component is called, so an event that no policy wants costs no engine.
 pub struct Runtime {
     place: Arc<Place>,
+    owns_process: bool,
     engine: OnceLock<(Engine, Ticker)>,
     linked: Mutex<HashMap<String, wit::PolicyPre<Sandbox>>>,
 }
 
 impl Runtime {
     pub fn new(place: Arc<Place>) -> Self {
-        Self { place, engine: OnceLock::new(), linked: Mutex::default() }
+        Self { place, owns_process: false, engine: OnceLock::new(), linked: Mutex::default() }
+    }
+
+    /// Lets the runtime keep its deadlines with a signal.
+    pub fn owning_process(self, owns_process: bool) -> Self {
+        Self { owns_process, ..self }
     }
 
     fn engine(&self) -> Result<&(Engine, Ticker)> {
@@ -62,7 +68,7 @@ impl Runtime {
             .native_unwind_info(false)
             .generate_address_map(false);
         let engine = Engine::new(&config)?;
-        Ok(self.engine.get_or_init(|| (engine.clone(), Ticker::start(engine))))
+        Ok(self.engine.get_or_init(|| (engine.clone(), Ticker::start(&engine, self.owns_process))))
     }
 
     fn link(&self, source: &Source) -> Result<wit::PolicyPre<Sandbox>> {

@@ -143,7 +143,8 @@ impl Sandbox {
             (_, Some(Trap::UnreachableCodeReached)) => "it panicked".to_owned(),
             (_, Some(trap)) => format!("it was stopped by a {trap}"),
             _ => format!(
-                "it made a bad reply or call: {}",
+                "it made a bad reply or call, or one past the limit of {} MB: {}",
+                limits::REPLY / limits::MB,
                 text::one_line(&error.root_cause().to_string(), 300)
             ),
         };

@@ -39,7 +39,17 @@ impl Reader {
         if self.format.is_none() {
             self.format = recognise(&line);
         }
-        let Some(format) = &mut self.format else { return Ok(vec![Event::read(line)?]) };
+        let Some(format) = &mut self.format else {
+            // Claude Code opens a transcript with bookkeeping of ever new types.
+            let is_bookkeeping =
+                ["sessionId", "leafUuid", "messageId"].iter().any(|key| line.get(key).is_some());
+            let event = Event::read(line)?;
+            return Ok(if is_bookkeeping && matches!(event.kind, EventKind::Unknown(_)) {
+                Vec::new()
+            } else {
+                vec![event]
+            });
+        };
         anyhow::ensure!(line.is_object(), "not a JSON object");
         self.session.origin.time = line["timestamp"].as_str().and_then(|time| time.parse().ok());
         format.read(line, &mut self.session);
@@ -51,17 +61,12 @@ fn recognise(line: &Value) -> Option<Box<dyn Format>> {
     let has = |key| line.get(key).is_some();
     Some(match line["type"].as_str()? {
         _ if job::is_entry(line) => Box::<job::Job>::default(),
-        "session_start" | "before_agent_start" | "tool_call" | "tool_result" | "mc-ready"
-        | "agent_stop" | "session_compact" | "session_shutdown" => return None,
         "session" if has("cwd") || has("version") => Box::new(pi::Pi),
         "message" if line["message"]["role"].is_string() => Box::new(pi::Pi),
         "session_meta" | "response_item" | "event_msg" | "turn_context" if has("payload") => {
             Box::<codex::Codex>::default()
         }
         "user" | "assistant" if has("message") => Box::<claude::Claude>::default(),
-        _ if has("sessionId") || has("leafUuid") || has("messageId") => {
-            Box::<claude::Claude>::default()
-        }
         _ => return None,
     })
 }

@@ -13,7 +13,7 @@ use crate::host::{self, Scratch};
 const ROUNDS: usize = 1000;
 
 /// A passing test run with 2 kB of output. Each is a new call, so none is dropped as a repeat.
-fn payload(workspace: &Path, number: usize) -> String {
+pub fn payload(workspace: &Path, number: usize) -> String {
     let output: String = (0..40)
         .map(|line| format!("test parser::case_{number}::reads_line_{line} ... ok\n"))
         .collect();

@@ -2,7 +2,7 @@
 
 mod check;
 mod gates;
-mod hook;
+pub mod hook;
 mod paths;
 mod plan;
 mod serve;

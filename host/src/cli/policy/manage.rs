@@ -6,11 +6,10 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value, json};
 
-use super::grant_lines;
+use super::show::grant_lines;
 use crate::cli::{Global, output};
-use crate::config::file::ConfigFile;
 use crate::config::trust::Trust;
-use crate::config::{Inputs, Layer, RESERVED_NAMES};
+use crate::config::{ConfigFile, Inputs, RESERVED_NAMES};
 use crate::runtime::grants::Grants;
 use crate::runtime::wit::{Manifest, is_name};
 use crate::runtime::{Runtime, Source};
@@ -86,8 +85,10 @@ impl Editor {
         let (path, layer) =
             if user { (place.user_config(), own) } else { (place.project_config(), project) };
         let whole = match layer {
-            Layer::Broken { error, .. } if path.exists() => bail!(error),
-            Layer::Read(file) if !file.text.trim().is_empty() => serde_json::from_str(&file.text)?,
+            Some(file) if !file.errors.is_empty() && (path.exists() || global.config.is_none()) => {
+                bail!(file.errors.join("\n"))
+            }
+            Some(file) if !file.text.trim().is_empty() => serde_json::from_str(&file.text)?,
             _ => json!({}),
         };
         let keeps_trust = !user
@@ -105,11 +106,7 @@ impl Editor {
         disk::replace(&self.path, text.as_bytes())
             .with_context(|| format!("cannot write {}", self.path.display()))?;
         if self.keeps_trust {
-            Trust::of(
-                &self.place,
-                &ConfigFile::parse(&self.path, &text).map_err(anyhow::Error::msg)?,
-            )
-            .save(&self.place)?;
+            Trust::of(&self.place, &ConfigFile::parse(&self.path, &text)).save(&self.place)?;
         }
         Ok(())
     }

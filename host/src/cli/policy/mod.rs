@@ -7,7 +7,6 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 pub use cases::Case;
-pub use show::grant_lines;
 
 use super::Global;
 
