@@ -130,8 +130,10 @@ fn build_policies(root: &Path, out: &Path) -> Result<PathBuf> {
         std::process::exit(1);
     }
 
-    let build_dir =
-        setting("HARNESS_HOST_GUEST_DIR").map_or_else(|| out.join("guest"), PathBuf::from);
+    // Cargo takes sources in its own git checkouts to be unchanging, so two commits cannot share a folder.
+    let checkout = hex::encode(&Sha256::digest(guest.as_os_str().as_encoded_bytes())[..4]);
+    let build_dir = setting("HARNESS_HOST_GUEST_DIR")
+        .map_or_else(|| out.join(format!("guest-{checkout}")), PathBuf::from);
     let mut cargo = Command::new(env::var("CARGO")?);
     cargo.current_dir(&guest).args(["build", "--release", "--locked", "--target", &target]);
     cargo.arg("--target-dir").arg(&build_dir);

@@ -62,6 +62,7 @@ fn install(user: &Scratch, source: impl Fn(&mut Command) -> &mut Command) -> Res
     let mut cargo = cargo("", &["install", "--locked", "--root"]);
     cargo.arg(&root).current_dir(&user.workspace).env("HOME", &user.home);
     cargo.env("CARGO_TARGET_DIR", target_dir()).env("HARNESS_HOST_COMPONENTS", "");
+    cargo.env_remove("HARNESS_HOST_GUEST_DIR");
     for (variable, folder) in [("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup")] {
         cargo.env(variable, env::var_os(variable).unwrap_or(home.join(folder).into()));
     }
