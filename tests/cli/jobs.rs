@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::support::{BINARY, Output, Project};
+use crate::support::{BINARY, Output, Project, probe};
 
 /// Keeps its prompt, runs `$ACT`, and ends as Claude Code does.
 const STAND_IN: &str = r#"#!/bin/sh
@@ -189,6 +189,20 @@ fn a_program_that_dies_or_takes_too_long_fails_the_run() {
         .fails_with("claude failed: it ended early (exit status: 7)\nout of memory");
     act(&project, "sleep 600", &["start", "--timeout", "1s", "work"])
         .fails_with("the limit of 1 s");
+}
+
+#[test]
+fn a_halt_ends_the_run_while_its_hook_still_waits() {
+    let project = with_agent();
+    let settings = json!({"always": "halt", "events": ["tool_call"]});
+    project.configure(json!({"policies": {"probe": {"component": probe(), "settings": settings}}}));
+    let call =
+        r#"{"type":"tool_call","session":"s","id":"1","tool":"bash","input":{"command":"ls"}}"#;
+    let script = format!(r#"echo '{call}' | "$HOST" serve; touch beyond"#);
+    let ended =
+        act(&project, &script, &["start", "--json", "work"]).fails_with("[probe/said] halt");
+    assert_eq!(ended.json()["cause"], "halted");
+    assert!(!project.root.join("beyond").exists());
 }
 
 #[test]

@@ -34,7 +34,7 @@ fn field(frontmatter: &str, key: &str) -> Option<String> {
 
 impl Page {
     pub fn read(name: &str, bytes: &[u8]) -> Self {
-        let markdown = text::decode(bytes);
+        let markdown = text::decode(bytes).replace("\r\n", "\n").replace('\r', "\n");
         let options = Options::ENABLE_WIKILINKS | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
         let (mut frontmatter, mut heading, mut links) = ("", None, Vec::new());
         let mut words = String::new();
