@@ -38,6 +38,17 @@ fn hidden_and_linked_files_are_found_once_and_ignored_ones_are_not() {
 }
 
 #[test]
+fn a_gitignore_above_the_repository_hides_nothing() {
+    let project = project(json!({}));
+    project.write("../.gitignore", "*\n");
+    project.write(".git/HEAD", "");
+    project.write(".gitignore", "b.probe\n");
+    project.write("a.probe", "bad");
+    project.write("b.probe", "bad");
+    assert_eq!(places(&report(&project, &[])), ["a.probe:1:1"]);
+}
+
+#[test]
 fn a_missing_path_and_one_with_nothing_to_check_are_errors() {
     let project = project(json!({}));
     project.write("a.probe", "fine");
@@ -78,6 +89,7 @@ fn rules_are_tuned_in_the_configuration_and_inline() {
     project.write("vendor/a.probe", "bad");
     project.write("x/old.probe", "bad");
     project.write("whole.probe", "bad\n<!-- harness-host-ignore-file: other, said -->");
+    project.write("full.probe", "bad # harness-host-ignore: probe/said");
     project.write(
         "lines.probe",
         "# harness-host-ignore: said\r\nbad\r\nbad\r\nbad # harness-host-ignore: other\r\n",

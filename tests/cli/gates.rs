@@ -208,7 +208,7 @@ fn the_example_is_clean_and_waits_at_its_gate() {
 fn check_names_the_line_and_the_nearest_gate() {
     let project = Project::new();
     project.write("AGENTS.md", "Append requests to Agent_Todo.md.\n");
-    project.run(&["check"]).ok();
+    project.run(&["check"]).fails_with("nothing to check");
     project.write(PHASE, "---\r\nhuman_gates:\r\n  - Verfy\r\n---\r\nPhase: Spec_Started\r\n");
     let report = project.run(&["check", "--format", "json"]).json();
     assert_eq!(rules(&report), ["retired-workflow", "unknown-gate"]);

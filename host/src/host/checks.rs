@@ -143,8 +143,13 @@ impl<'a> Placer<'a> {
         let (line, column) =
             self.lines.position(finding.span.as_ref().map_or(0, |span| span.start));
         (finding.line, finding.column) = (Some(line), Some(column));
+        // Findings print as `policy/rule`, and people copy that.
+        let names_it = |rule: &String| match rule.split_once('/') {
+            Some((policy, rule)) => policy == finding.policy && rule == finding.rule,
+            None => *rule == finding.rule,
+        };
         !self.ignores.iter().any(|(at, rules)| {
-            at.is_none_or(|at| at == line || at + 1 == line) && rules.contains(&finding.rule)
+            at.is_none_or(|at| at == line || at + 1 == line) && rules.iter().any(names_it)
         })
     }
 }

@@ -64,23 +64,24 @@ impl Check {
         } else {
             self.paths.clone()
         };
-        let found = walk::find(&host, &roots)?;
+        let policies: Vec<_> = host
+            .working()
+            .filter(|policy| !policy.routes.checks.is_empty() && host.is_active(policy))
+            .collect();
+        let found = walk::find(&host, &policies, &roots)?;
         if let Some(empty) = found.empty_roots.first().filter(|_| !self.allow_empty) {
-            let globs: Vec<&str> = host
-                .working()
-                .flat_map(|policy| &policy.routes.checks)
-                .map(String::as_str)
-                .collect();
+            let checkers: Vec<&str> = policies.iter().map(|policy| policy.name.as_str()).collect();
             let broken = runner::broken_policies(&host)
                 .map(|finding| format!("\n{}", finding.message))
                 .collect::<String>();
             bail!(
-                "nothing to check in {}: no file matches {}{broken}",
+                "nothing to check in {}: no file there is for {}\n\
+                 `policy inspect NAME` lists a policy's files. What .gitignore hides is checked only where you name it.{broken}",
                 empty.display(),
-                if globs.is_empty() { "any policy".to_owned() } else { globs.join(", ") }
+                if checkers.is_empty() { "any policy".to_owned() } else { checkers.join(" or ") }
             );
         }
-        let mut report = runner::check(&host, found, self.fix || self.diff);
+        let mut report = runner::check(&host, policies, found, self.fix || self.diff);
         if self.fix {
             fix::write(&mut report);
         }

@@ -54,8 +54,7 @@ struct Runner<'a> {
     mends: bool,
 }
 
-pub fn check(host: &Host, found: Found, mends: bool) -> Report {
-    let policies = host.working().filter(|policy| !policy.routes.checks.is_empty()).collect();
+pub fn check(host: &Host, policies: Vec<&Policy>, found: Found, mends: bool) -> Report {
     let runner = Runner { host, policies, roots: &found.roots, mends };
     let cores = thread::available_parallelism().map_or(1, usize::from);
     let batches: Vec<&[PathBuf]> =
@@ -67,7 +66,7 @@ pub fn check(host: &Host, found: Found, mends: bool) -> Report {
             .map_while(|at| Some((at, *batches.get(at)?)));
         let done = claimed.map(|(at, files)| {
             if started.elapsed() > PROGRESS_AFTER {
-                progress.set_position((at * files.len()) as u64);
+                progress.set_position((at * batches[0].len()) as u64);
             }
             (at, runner.batch(files))
         });

@@ -1,6 +1,7 @@
 //! Finds the files that some policy checks.
 
 use std::collections::HashSet;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
@@ -9,6 +10,7 @@ use ignore::{WalkBuilder, WalkState};
 
 use super::runner::unreadable;
 use crate::Host;
+use crate::config::Policy;
 use crate::events::{Finding, path};
 
 /// Other people's code, whether or not the project has a `.gitignore`.
@@ -29,14 +31,21 @@ enum Item {
     Fault(Box<Finding>),
 }
 
-pub fn find(host: &Host, roots: &[PathBuf]) -> Result<Found> {
-    let selectors: Vec<_> = host.working().map(|policy| host.selector(policy)).collect();
+pub fn find(host: &Host, policies: &[&Policy], roots: &[PathBuf]) -> Result<Found> {
+    let selectors: Vec<_> = policies.iter().map(|policy| host.selector(policy)).collect();
     let is_wanted = |path: &Path| selectors.iter().any(|selects| selects(path));
     let (mut found, mut files) = (Found::default(), Vec::new());
     for named in roots {
-        named.metadata().with_context(|| format!("cannot check {}", named.display()))?;
+        let kind = named.metadata().with_context(|| format!("cannot check {}", named.display()))?;
         let root = path::clean(&std::path::absolute(named)?);
-        let items = walk(&root, &is_wanted);
+        // A pre-commit hook names thousands of files, and a walk starts threads.
+        let items = match kind.is_dir() {
+            true => walk(&root, &is_wanted),
+            false => Vec::from_iter(
+                is_wanted(&root)
+                    .then(|| Item::File { path: root.clone(), identity: (kind.dev(), kind.ino()) }),
+            ),
+        };
         if items.is_empty() {
             found.empty_roots.push(named.clone());
         }
@@ -78,10 +87,10 @@ fn distinct(mut files: Vec<((u64, u64), PathBuf)>) -> Vec<PathBuf> {
 }
 
 fn walk(root: &Path, is_wanted: &(impl Fn(&Path) -> bool + Sync)) -> Vec<Item> {
-    use std::os::unix::fs::MetadataExt;
-
     let mut builder = WalkBuilder::new(root);
-    builder.hidden(false).ignore(false).follow_links(true).require_git(false);
+    // As in Git, a `.gitignore` above the repository, such as a home folder's, does not count.
+    let in_repository = root.ancestors().any(|folder| folder.join(".git").exists());
+    builder.hidden(false).ignore(false).follow_links(true).require_git(in_repository);
     builder.filter_entry(|entry| !SKIPPED.iter().any(|name| entry.file_name() == *name));
     let (sender, items) = mpsc::channel();
     builder.build_parallel().run(|| {
