@@ -195,7 +195,7 @@ fn truncated_cache_entries_and_state_heal() {
             fs::read_dir(folder).unwrap().map(|file| file.unwrap().path()).collect();
         assert!(!files.is_empty());
         files.iter().for_each(|file| {
-            fs::write(file, &fs::read(file).map(|bytes| bytes[..bytes.len() / 3].to_vec()).unwrap())
+            fs::write(file, fs::read(file).map(|bytes| bytes[..bytes.len() / 3].to_vec()).unwrap())
                 .unwrap()
         });
     };

@@ -26,36 +26,21 @@ pub fn test() -> Result<()> {
     succeed(node::npm(&["test"])?.env("HARNESS_HOST_BIN", host::binary()?))
 }
 
+fn clippy(workspace: &str, arguments: &str) -> Result<()> {
+    succeed(cargo(workspace, &["clippy", "--locked"]).args(arguments.split(' ')).args(["--", "-D", "warnings"]))
+}
+
 pub fn lint() -> Result<()> {
     add_wasm_target()?;
+    succeed(Command::new("rustup").args(["target", "add", "wasm32-unknown-unknown"]))?;
     for workspace in WORKSPACES {
         succeed(&mut cargo(workspace, &["fmt", "--all", "--check"]))?;
-        succeed(&mut cargo(
-            workspace,
-            &["clippy", "--locked", "--workspace", "--all-targets", "--", "-D", "warnings"],
-        ))?;
     }
-    succeed(&mut cargo(
-        "guest",
-        &["clippy", "--locked", "--workspace", "--target", "wasm32-wasip2", "--", "-D", "warnings"],
-    ))?;
-    let extism = [
-        "clippy",
-        "--locked",
-        "--package",
-        "probe",
-        "--package",
-        "harness-policy",
-        "--features",
-        "harness-policy/extism",
-    ];
-    succeed(Command::new("rustup").args(["target", "add", "wasm32-unknown-unknown"]))?;
-    succeed(cargo("guest", &extism).args([
-        "--target",
-        "wasm32-unknown-unknown",
-        "--",
-        "-D",
-        "warnings",
-    ]))?;
+    // In release, to share build scripts and macros with the build that is tested.
+    clippy("", "--workspace --all-targets --release")?;
+    clippy("guest", "--workspace --all-targets")?;
+    clippy("guest", "--package probe --package harness-policy --target wasm32-wasip2")?;
+    clippy("guest", "--package probe --package harness-policy --features harness-policy/extism --target wasm32-unknown-unknown")?;
+    clippy("examples/policies/guard", "--all-targets")?;
     succeed(&mut node::npm(&["run", "typecheck"])?)
 }

@@ -62,7 +62,8 @@ impl Log {
         };
         let mut reader = open(&current);
         open(&older).iter_mut().chain(&mut reader).try_for_each(&mut drain)?;
-        while self.follow {
+        if self.follow {
+        loop {
             std::thread::sleep(POLL);
             let held = reader
                 .as_ref()
@@ -73,6 +74,7 @@ impl Log {
             if rotated {
                 reader = open(&current);
             }
+        }
         }
         if shown == 0 && !self.json {
             output::say("the journal holds nothing for this; `--all` shows every project");

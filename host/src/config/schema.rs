@@ -96,10 +96,10 @@ fn allows_type(form: &Value, value: &Value) -> bool {
 }
 
 pub fn validate(schema: &Value, value: &Value) -> Result<(), Fault> {
-    check(schema, value, &mut Vec::new())
+    check(schema, value, &[])
 }
 
-fn check(schema: &Value, value: &Value, keys: &mut Vec<String>) -> Result<(), Fault> {
+fn check(schema: &Value, value: &Value, keys: &[String]) -> Result<(), Fault> {
     let fitting: Vec<&Value> =
         forms(schema).into_iter().filter(|form| allows_type(form, value)).collect();
     let choices = choices(schema);
@@ -110,7 +110,7 @@ fn check(schema: &Value, value: &Value, keys: &mut Vec<String>) -> Result<(), Fa
     }
     let mut faults = Vec::new();
     for form in fitting {
-        match check_form(form, value, &mut keys.clone()) {
+        match check_form(form, value, &mut keys.to_vec()) {
             Ok(()) => return Ok(()),
             Err(fault) => faults.push(fault),
         }

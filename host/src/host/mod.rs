@@ -39,10 +39,12 @@ pub struct Host {
     supervision: Option<Supervision>,
 }
 
+type SessionAndAgent = (Option<String>, Option<String>);
+
 /// What is kept off the disk: all of a replay, and the state of events that name no session.
 #[derive(Default)]
 struct Memory {
-    records: VecDeque<((Option<String>, Option<String>), Record)>,
+    records: VecDeque<(SessionAndAgent, Record)>,
     facts: VecDeque<(Option<String>, Facts)>,
     overlay: Arc<Overlay>,
     /// Seeds a replay, so that it comes out the same each time.

@@ -62,11 +62,11 @@ pub struct Done<T> {
 }
 
 pub trait Hook<T>:
-    Fn(&wit::Hooks, &mut Instance, &wit::Context) -> wasmtime::Result<Result<T, String>>
+    Fn(&wit::Hooks, &mut Instance, &wit::Context) -> wasmtime::Result<Result<T, String>> + Sync
 {
 }
 
-impl<T, F: Fn(&wit::Hooks, &mut Instance, &wit::Context) -> wasmtime::Result<Result<T, String>>>
+impl<T, F: Fn(&wit::Hooks, &mut Instance, &wit::Context) -> wasmtime::Result<Result<T, String>> + Sync>
     Hook<T> for F
 {
 }
@@ -176,7 +176,7 @@ impl Visit<'_> {
     }
 
     /// Calls a hook, and does nothing of what it stages.
-    pub fn attempt<T>(
+    pub fn attempt<T: Send>(
         &self,
         policy: &Policy,
         terms: &Terms,
@@ -205,7 +205,7 @@ impl Visit<'_> {
     }
 
     /// Calls a hook and commits what it stages. A call that writes decides under the user's lock.
-    pub fn call<T>(
+    pub fn call<T: Send>(
         &mut self,
         policy: &Policy,
         terms: &Terms,

@@ -102,7 +102,21 @@ impl Runtime {
     }
 
     /// Calls one hook on a fresh instance. What it staged is the caller's to commit.
-    pub fn call<T>(
+    pub fn call<T: Send>(
+        &self,
+        source: &Source,
+        surroundings: Surroundings,
+        hook: impl FnOnce(&wit::Hooks, &mut Instance) -> wasmtime::Result<Result<T, String>> + Send,
+    ) -> Result<(T, Staged), Failure> {
+        if tokio::runtime::Handle::try_current().is_err() {
+            return self.call_here(source, surroundings, hook);
+        }
+        // WASI blocks on a future when a policy prints, which panics on an async embedder's thread.
+        let called = std::thread::scope(|scope| scope.spawn(|| self.call_here(source, surroundings, hook)).join());
+        called.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+
+    fn call_here<T>(
         &self,
         source: &Source,
         surroundings: Surroundings,
