@@ -19,8 +19,13 @@ fn unpack(project: &Project, from: &Path, to: &Path) {
         }
         return;
     }
-    let moved = |text: String| text.replace("/released", project.root.parent().unwrap().to_str().unwrap()).into_bytes();
-    project.write(to, String::from_utf8(fs::read(from).unwrap()).map_or_else(|binary| binary.into_bytes(), moved));
+    let moved = |text: String| {
+        text.replace("/released", project.root.parent().unwrap().to_str().unwrap()).into_bytes()
+    };
+    project.write(
+        to,
+        String::from_utf8(fs::read(from).unwrap()).map_or_else(|binary| binary.into_bytes(), moved),
+    );
 }
 
 fn released() -> Project {
@@ -40,8 +45,13 @@ fn the_configuration_its_trust_and_a_component_on_the_first_contract() {
     let project = released();
     assert_eq!(project.run(&["policy", "list"]).ok().stderr, "");
     assert_eq!(project.run(&["policy", "inspect", "drift", "--json"]).json()["mode"], "observe");
-    let verdict = &project.replay(&[json!({"type": "tool_call", "tool": "bash", "input": {"command": "git reset --hard"}})])[0];
-    assert_eq!((&verdict["decision"], rules(verdict)), (&json!("block"), vec!["forbidden-command"]));
+    let verdict = &project.replay(&[
+        json!({"type": "tool_call", "tool": "bash", "input": {"command": "git reset --hard"}}),
+    ])[0];
+    assert_eq!(
+        (&verdict["decision"], rules(verdict)),
+        (&json!("block"), vec!["forbidden-command"])
+    );
 }
 
 #[test]
@@ -75,10 +85,13 @@ fn a_jobs_record_and_log() {
 #[test]
 fn a_run_folders_provenance() {
     let project = Project::new();
-    let record: serde_json::Value = serde_json::from_slice(&fs::read(fixture("state/provenance.json")).unwrap()).unwrap();
+    let record: serde_json::Value =
+        serde_json::from_slice(&fs::read(fixture("state/provenance.json")).unwrap()).unwrap();
     let folder = project.home.join("projects/acme/report").join(record["run_id"].as_str().unwrap());
     unpack(&project, &fixture("state/provenance.json"), &folder.join(".provenance.json"));
-    let resolved = project.run(&["paths", "resolve", "--client", "acme", "--skill", "report", "--mc", "7"]).ok();
+    let resolved = project
+        .run(&["paths", "resolve", "--client", "acme", "--skill", "report", "--mc", "7"])
+        .ok();
     assert_eq!(Path::new(resolved.stdout.trim()), folder);
 }
 
@@ -87,7 +100,11 @@ fn an_installs_receipt() {
     let project = Project::new();
     let installed = project.home.join(".claude/commands/harness.md");
     unpack(&project, &fixture("state/installed-command.md"), &installed);
-    unpack(&project, &fixture("state/install.json"), &project.home.join(".local/share/harness-host/installs/user.json"));
+    unpack(
+        &project,
+        &fixture("state/install.json"),
+        &project.home.join(".local/share/harness-host/installs/user.json"),
+    );
     project.run(&["uninstall", "claude", "--user"]).ok();
     assert!(!installed.exists());
 }

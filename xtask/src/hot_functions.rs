@@ -11,7 +11,7 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 
 use crate::bench::hook::payload;
-use crate::host::{self, Scratch, cargo, repository, stdout, succeed, target_dir};
+use crate::host::{Scratch, cargo, repository, stdout, succeed, target_dir};
 
 const HEADER: &str = "/* Written by `cargo xtask hot-functions`: what a hook runs, kept together to save page faults. */";
 /// A name without its hash outlives a change of compiler, but takes in every instance of a generic.
@@ -23,7 +23,6 @@ fn without_hash(symbol: &str) -> &str {
 
 /// Needs valgrind and nm.
 pub fn write() -> Result<()> {
-    host::binary()?;
     succeed(&mut cargo(
         "",
         &["rustc", "--release", "--bin", "harness-host", "--", "-Cstrip=none"],

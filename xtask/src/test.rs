@@ -27,7 +27,11 @@ pub fn test() -> Result<()> {
 }
 
 fn clippy(workspace: &str, arguments: &str) -> Result<()> {
-    succeed(cargo(workspace, &["clippy", "--locked"]).args(arguments.split(' ')).args(["--", "-D", "warnings"]))
+    succeed(
+        cargo(workspace, &["clippy", "--locked"])
+            .args(arguments.split(' '))
+            .args(["--", "-D", "warnings"]),
+    )
 }
 
 pub fn lint() -> Result<()> {
@@ -40,7 +44,10 @@ pub fn lint() -> Result<()> {
     clippy("", "--workspace --all-targets --release")?;
     clippy("guest", "--workspace --all-targets")?;
     clippy("guest", "--package probe --package harness-policy --target wasm32-wasip2")?;
-    clippy("guest", "--package probe --package harness-policy --features harness-policy/extism --target wasm32-unknown-unknown")?;
+    clippy(
+        "guest",
+        "--package probe --package harness-policy --features harness-policy/extism --target wasm32-unknown-unknown",
+    )?;
     clippy("examples/policies/guard", "--all-targets")?;
     succeed(&mut node::npm(&["run", "typecheck"])?)
 }

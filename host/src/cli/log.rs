@@ -63,18 +63,18 @@ impl Log {
         let mut reader = open(&current);
         open(&older).iter_mut().chain(&mut reader).try_for_each(&mut drain)?;
         if self.follow {
-        loop {
-            std::thread::sleep(POLL);
-            let held = reader
-                .as_ref()
-                .and_then(|reader| reader.get_ref().metadata().ok())
-                .map(|file| file.ino());
-            let rotated = held != current.metadata().ok().map(|file| file.ino());
-            reader.iter_mut().try_for_each(&mut drain)?;
-            if rotated {
-                reader = open(&current);
+            loop {
+                std::thread::sleep(POLL);
+                let held = reader
+                    .as_ref()
+                    .and_then(|reader| reader.get_ref().metadata().ok())
+                    .map(|file| file.ino());
+                let rotated = held != current.metadata().ok().map(|file| file.ino());
+                reader.iter_mut().try_for_each(&mut drain)?;
+                if rotated {
+                    reader = open(&current);
+                }
             }
-        }
         }
         if shown == 0 && !self.json {
             output::say("the journal holds nothing for this; `--all` shows every project");

@@ -66,8 +66,10 @@ pub trait Hook<T>:
 {
 }
 
-impl<T, F: Fn(&wit::Hooks, &mut Instance, &wit::Context) -> wasmtime::Result<Result<T, String>> + Sync>
-    Hook<T> for F
+impl<
+    T,
+    F: Fn(&wit::Hooks, &mut Instance, &wit::Context) -> wasmtime::Result<Result<T, String>> + Sync,
+> Hook<T> for F
 {
 }
 

@@ -112,7 +112,9 @@ impl Runtime {
             return self.call_here(source, surroundings, hook);
         }
         // WASI blocks on a future when a policy prints, which panics on an async embedder's thread.
-        let called = std::thread::scope(|scope| scope.spawn(|| self.call_here(source, surroundings, hook)).join());
+        let called = std::thread::scope(|scope| {
+            scope.spawn(|| self.call_here(source, surroundings, hook)).join()
+        });
         called.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 
