@@ -17,7 +17,6 @@ mod model;
 mod paths;
 mod pipeline;
 mod probing;
-mod released;
 mod run;
 mod skill_lint;
 mod support;

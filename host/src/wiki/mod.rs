@@ -53,7 +53,7 @@ impl Wiki {
     pub fn configured(place: &Place) -> Result<Self> {
         let inputs = Inputs::read(place);
         let layers = [&inputs.project, &inputs.user];
-        let named = layers.into_iter().find_map(|layer| layer.file()?.config.wiki.as_ref());
+        let named = layers.into_iter().find_map(|layer| layer.as_ref()?.config.wiki.as_ref());
         Self::at(place, Path::new(named.map_or(DEFAULT_FOLDER, |wiki| &wiki.folder)))
     }
 
