@@ -83,6 +83,14 @@ fn an_edit_through_the_shell_is_a_change() {
 }
 
 #[test]
+fn a_pause_in_a_shell_line_is_a_poll_unless_the_error_will_last() {
+    let start = |output| vec![failure("node server.js & sleep 2; curl localhost:3000", output); 5];
+    let project = Project::new();
+    assert!(alarms(&project.replay(&start("curl: (7) Failed to connect"))).is_empty());
+    assert_eq!(alarms(&project.replay(&start("SyntaxError: Unexpected token }"))), [3]);
+}
+
+#[test]
 fn ten_megabyte_outputs_are_compared_whole() {
     let half = "test 17 of the suite took 12 ms\n".repeat(160_000);
     let run = |middle: usize| failure("make test", &format!("{half}FAILED case {middle}\n{half}"));

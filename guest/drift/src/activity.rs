@@ -8,6 +8,7 @@ pub enum Activity {
     Read,
     Search,
     Edit,
+    /// A poll, which takes the result to tell: see [`crate::polling`].
     Wait,
     /// Anything else, which may or may not change something.
     Run,
@@ -18,11 +19,25 @@ const FINDERS: &[&str] = &["find", "fd", "ls", "locate", "which"];
 const READERS: &[&str] = &[
     "cat", "head", "tail", "sed", "nl", "wc", "less", "bat", "tree", "stat", "sort", "uniq", "cut",
 ];
-const GIT_READERS: &[&str] = &["status", "diff", "log", "show", "blame"];
+const GIT_READERS: &[&str] = &["git status", "git diff", "git log", "git show", "git blame"];
 const NEUTRAL: &[&str] = &["cd", "echo", "pwd", "true"];
-const WAITERS: &[&str] = &["sleep", "wait", "watch", "--wait", "--watch"];
-/// Words in the name of a tool that looks in on something running elsewhere.
-const WAITING_TOOLS: &[&str] = &["wait", "sleep", "poll", "status", "output", "stdin"];
+/// Commands that put other code in the working tree.
+const SWITCHES: &[&str] = &[
+    "git checkout",
+    "git switch",
+    "git bisect",
+    "git stash",
+    "git pull",
+    "git merge",
+    "git rebase",
+    "git reset",
+    "git restore",
+    "git revert",
+    "git cherry-pick",
+    "gh pr checkout",
+];
+const FETCHERS: &[&str] = &["curl", "wget", "http", "gh api"];
+const COMPARERS: &[&str] = &["diff", "cmp"];
 
 impl Activity {
     pub fn of(call: &ToolCall) -> Self {
@@ -31,23 +46,11 @@ impl Activity {
             "search" => Self::Search,
             "edit" | "write" => Self::Edit,
             "shell" if !call.invocations.is_empty() => Self::of_shell(call),
-            _ => {
-                let name = call.name.to_ascii_lowercase();
-                if WAITING_TOOLS.iter().any(|word| name.contains(word)) {
-                    Self::Wait
-                } else {
-                    Self::Run
-                }
-            }
+            _ => Self::Run,
         }
     }
 
     fn of_shell(call: &ToolCall) -> Self {
-        let waits =
-            |run: &Invocation| run.argv.iter().take(3).any(|word| WAITERS.contains(&word.as_str()));
-        if call.invocations.iter().any(|run| waits(run) && !searches(run)) {
-            return Self::Wait;
-        }
         let mut runs = call.invocations.iter().filter(|run| !NEUTRAL.contains(&run.program()));
         match runs.next() {
             _ if writes_files(call) => Self::Run,
@@ -92,13 +95,60 @@ pub fn grep_pattern(call: &ToolCall) -> Option<&str> {
     None
 }
 
-fn is_git(run: &Invocation, verbs: &[&str]) -> bool {
-    run.program() == "git"
-        && run.arguments().first().is_some_and(|verb| verbs.contains(&verb.as_str()))
+/// Whether the call gave later checks other code to run on, by other means than an edit.
+pub fn switches_code(call: &ToolCall, failed: bool) -> bool {
+    let name = call.name.to_ascii_lowercase();
+    let delegates = name == "task" || name.contains("agent");
+    let switches = |run: &Invocation| {
+        is_any(run, SWITCHES) && !is_any(run, &["git stash list", "git stash show"])
+    };
+    // In `git checkout v2 && make`, a failure is taken to be that of `make`.
+    let runs = call.invocations.iter().rev().skip_while(|run| reads(run) || greps(run));
+    delegates && !failed || runs.skip(usize::from(failed)).any(switches)
+}
+
+pub fn fetches(call: &ToolCall) -> bool {
+    call.kind == "web" || only_runs(call, FETCHERS)
+}
+
+pub fn compares(call: &ToolCall) -> bool {
+    only_runs(call, COMPARERS)
+}
+
+/// Whether the call is made for the times that it prints.
+pub fn measures(call: &ToolCall) -> bool {
+    let mut words = call.invocations.iter().flat_map(|run| run.argv.iter().take(3));
+    call.command.as_deref().is_some_and(|command| command.starts_with("time "))
+        || words.any(|word| {
+            let name = word.rsplit('/').next().unwrap_or_default();
+            ["bench", "hyperfine", "timeit"].iter().any(|known| name.starts_with(known))
+        })
+}
+
+/// Whether the call runs one of the commands, and otherwise only filters what they print.
+pub fn only_runs(call: &ToolCall, commands: &[&str]) -> bool {
+    let is_aside = |run: &&Invocation| NEUTRAL.contains(&run.program()) || reads(run) || greps(run);
+    let mut runs = call.invocations.iter().filter(|run| !is_aside(run)).peekable();
+    runs.peek().is_some() && runs.all(|run| is_any(run, commands))
+}
+
+/// Whether the invocation opens with one of the commands, such as `git stash`.
+pub fn is_any(run: &Invocation, commands: &[&str]) -> bool {
+    let mut arguments = run.arguments();
+    while let [option, _, rest @ ..] = arguments
+        && matches!(option.as_str(), "-C" | "-c" | "-n")
+    {
+        arguments = rest;
+    }
+    let program = run.program();
+    commands.iter().filter(|command| command.starts_with(program)).any(|command| {
+        let mut words = std::iter::once(program).chain(arguments.iter().map(String::as_str));
+        command.split(' ').all(|word| words.next() == Some(word))
+    })
 }
 
 fn greps(run: &Invocation) -> bool {
-    GREPS.contains(&run.program()) || is_git(run, &["grep"])
+    GREPS.contains(&run.program()) || is_any(run, &["git grep"])
 }
 
 fn searches(run: &Invocation) -> bool {
@@ -106,5 +156,5 @@ fn searches(run: &Invocation) -> bool {
 }
 
 fn reads(run: &Invocation) -> bool {
-    READERS.contains(&run.program()) || is_git(run, GIT_READERS)
+    READERS.contains(&run.program()) || is_any(run, GIT_READERS)
 }

@@ -9,6 +9,7 @@ mod judge;
 mod ladder;
 mod output;
 mod patterns;
+mod polling;
 mod quote;
 mod region;
 mod settings;

@@ -7,9 +7,10 @@ use serde_json::Value;
 use crate::hash;
 
 const MOST_CHANGES: usize = 4;
-const MOST_LINES: usize = 8;
-/// Lines are compared within so many from the start of a change.
-const LINES_READ: usize = 64;
+/// So many words are kept of what one call writes, shared among its changes.
+const MOST_WORDS: usize = 256;
+/// Fewer words than this in common at the edge of two texts may be chance.
+const LEAST_OVERLAP: usize = 4;
 
 #[derive(Serialize, Deserialize)]
 pub struct Region {
@@ -24,10 +25,14 @@ enum Place {
         first: u32,
         last: u32,
     },
-    /// Hashes of lines that the edit took out, and of lines that it put in.
     Text {
-        removed: Vec<u32>,
-        added: Vec<u32>,
+        /// The hash of the text that was replaced.
+        anchor: u64,
+        /// Hashes of its words, which only the newest edit needs.
+        #[serde(skip)]
+        replaced: Vec<u16>,
+        /// Hashes of the words that stand there now.
+        written: Vec<u16>,
     },
 }
 
@@ -46,13 +51,14 @@ impl Region {
     pub fn revisits(&self, earlier: &Self) -> bool {
         self.shares_file(earlier)
             && match (&self.place, &earlier.place) {
-                (Place::WholeFile, Place::WholeFile) => true,
+                (Place::WholeFile, _) | (_, Place::WholeFile) => true,
                 (Place::Lines { first, last }, Place::Lines { first: from, last: to }) => {
                     first <= to && from <= last
                 }
-                (Place::Text { removed, .. }, Place::Text { removed: gone, added }) => {
-                    removed.iter().any(|line| added.contains(line) || gone.contains(line))
-                }
+                (
+                    Place::Text { anchor, replaced, .. },
+                    Place::Text { anchor: old, written, .. },
+                ) => !replaced.is_empty() && (anchor == old || overlap(replaced, written)),
                 _ => false,
             }
     }
@@ -64,18 +70,30 @@ impl Place {
         if let Some(lines) = old.is_empty().then(|| line_range(&call.input)).flatten() {
             return lines;
         }
-        let (old, new) = (line_hashes(old), line_hashes(&change.new));
-        let only_in = |these: &[u32], those: &[u32]| {
-            these.iter().copied().filter(|line| !those.contains(line)).take(MOST_LINES).collect()
-        };
-        Self::Text { removed: only_in(&old, &new), added: only_in(&new, &old) }
+        let share = MOST_WORDS / call.changes.len().min(MOST_CHANGES);
+        Self::Text {
+            anchor: hash::of(old),
+            replaced: word_hashes(old, MOST_WORDS),
+            written: word_hashes(&change.new, share),
+        }
     }
 }
 
-fn line_hashes(text: &str) -> Vec<u32> {
-    // A lone bracket is found all over a file.
-    let lines = text.lines().take(LINES_READ).filter(|line| line.contains(char::is_alphanumeric));
-    lines.map(|line| hash::of(line.trim()) as u32).collect()
+fn word_hashes(text: &str, most: usize) -> Vec<u16> {
+    let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    words.filter(|word| !word.is_empty()).take(most).map(|word| hash::of(word) as u16).collect()
+}
+
+/// Whether one text holds the other, or begins as the other ends.
+fn overlap(replaced: &[u16], written: &[u16]) -> bool {
+    let begins_within = |inner: &[u16], outer: &[u16]| {
+        (0..outer.len()).any(|at| {
+            let rest = &outer[at..];
+            rest.starts_with(inner) || rest.len() >= LEAST_OVERLAP && inner.starts_with(rest)
+        })
+    };
+    // An edit tool makes sure that the replaced text is unique; one written word may be anywhere.
+    begins_within(replaced, written) || written.len() > 1 && begins_within(written, replaced)
 }
 
 /// The span of the numbers in arguments such as `"range": "10:12"` or `"start_line": 10`.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::activity::{self, Activity};
 use crate::output::{self, errors};
 use crate::region::Region;
-use crate::{hash, quote};
+use crate::{hash, polling, quote};
 
 const LABEL_BYTES: usize = 80;
 const ERROR_BYTES: usize = 120;
@@ -26,6 +26,10 @@ pub struct Step {
     pub reported_failed: bool,
     pub found_nothing: bool,
     pub changed_files: bool,
+    /// See [`activity::switches_code`].
+    pub switched_code: bool,
+    /// It failed in a way that no pause will mend.
+    pub lasting_error: bool,
     pub regions: Vec<Region>,
     /// The length in words of what was grepped for.
     pub phrase_words: u32,
@@ -34,12 +38,18 @@ pub struct Step {
     pub excerpt: String,
     /// Set by the window: the step brought nothing that an earlier one had not.
     pub stale: bool,
+    /// Set by the window: no earlier step was this call with this result.
+    pub novel: bool,
+    /// Set by the window: which edit of its region this is, from 1; 0 for other steps.
+    pub region_edits: u32,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Failure {
     /// Nothing was printed, so it is like no other call's failure.
     Silent,
+    /// A "no" about one target: it is not there, or differs. Other targets are other questions.
+    Answer,
     /// See [`errors::gist`].
     Explained { gist: Option<u64> },
 }
@@ -50,33 +60,35 @@ impl Step {
         let mut activity = Activity::of(call);
         let found_nothing = activity == Activity::Search && output::found_nothing(text);
         let mut failed = !found_nothing && has_failed(result, activity);
-        let may_poll =
-            activity == Activity::Run || activity == Activity::Read && call.kind == "shell";
-        if may_poll && output::is_pending(text) && !(failed && errors::gist(text).is_some()) {
-            // Some status commands exit with a code of their own until the job is done.
+        let reported_failed = result.failed() || result.outcome == Outcome::Unknown && failed;
+        // A time or an id in a file is content.
+        let is_exact =
+            activity.only_looks() || activity::measures(call) || output::is_bare_value(text);
+        if polling::is_poll(call, activity, text, failed) {
             (activity, failed) = (Activity::Wait, false);
         }
-        let failure = failed.then(|| match output::is_silent(text) {
-            true => Failure::Silent,
-            false => Failure::Explained { gist: errors::gist(text) },
-        });
+        let failure = failed.then(|| Failure::of(call, activity, text));
         let edited = activity == Activity::Edit && !failed;
         Self {
             turn,
             activity,
             tool: hash::of(&call.name),
             call: identity(call),
-            result: match call.kind.as_str() {
+            result: match activity {
+                _ if failed => output::failure_fingerprint(text),
                 // What a tool says of an edit that worked is stock text.
-                _ if edited => 0,
-                // A time or an id in a file is content.
-                "read" | "search" if !failed => hash::of(text),
+                Activity::Edit => 0,
+                // A clock that ticks is no news of a job.
+                Activity::Wait => output::fingerprint(text),
+                _ if is_exact => hash::of(text),
                 _ => output::fingerprint(text),
             },
             failure,
-            reported_failed: result.failed() || result.outcome == Outcome::Unknown && failed,
+            reported_failed,
             found_nothing,
             changed_files: edited || activity != Activity::Edit && activity::writes_files(call),
+            switched_code: activity::switches_code(call, failed),
+            lasting_error: failed && errors::outlasts_waiting(text),
             regions: Region::all_of(call),
             phrase_words: activity::grep_pattern(call).map_or(0, phrase_words),
             label: label(cx, call),
@@ -86,6 +98,8 @@ impl Step {
                 false => quote::short(output::first_line(text), RESULT_BYTES),
             },
             stale: false,
+            novel: true,
+            region_edits: 0,
         }
     }
 
@@ -96,6 +110,28 @@ impl Step {
     /// Whether the step changed files in a way not tried before.
     pub fn is_new_change(&self) -> bool {
         self.changed_files && !self.stale
+    }
+
+    /// Whether results from before this step were about other code.
+    pub fn is_new_ground(&self) -> bool {
+        self.switched_code && self.novel
+    }
+
+    pub fn is_edit(&self) -> bool {
+        self.activity == Activity::Edit && !self.failed()
+    }
+}
+
+impl Failure {
+    fn of(call: &ToolCall, activity: Activity, output: &str) -> Self {
+        let probes = activity.only_looks() || activity::fetches(call);
+        if output::is_silent(output) {
+            Self::Silent
+        } else if activity::compares(call) || probes && errors::says_absent(output) {
+            Self::Answer
+        } else {
+            Self::Explained { gist: errors::gist(output) }
+        }
     }
 }
 

@@ -26,6 +26,18 @@ impl Window {
         }
         self.looks = if step.activity.only_looks() { self.looks + 1 } else { 0 };
         self.empty_searches = if step.found_nothing { self.empty_searches + 1 } else { 0 };
+        step.novel =
+            !self.steps.iter().any(|old| old.call == step.call && old.result == step.result);
+        if step.is_edit() {
+            let revisited = self.newest_first().find(|earlier| {
+                earlier.is_edit()
+                    && step
+                        .regions
+                        .iter()
+                        .any(|new| earlier.regions.iter().any(|old| new.revisits(old)))
+            });
+            step.region_edits = 1 + revisited.map_or(0, |earlier| earlier.region_edits);
+        }
         self.steps.push(step);
         self.steps.drain(..self.steps.len().saturating_sub(size.max(1) as usize));
 
@@ -56,7 +68,10 @@ impl Window {
         });
         let is_made_again = || self.steps[..at].iter().any(|earlier| earlier.call == step.call);
         step.activity == Activity::Wait
-            || step.activity != Activity::Edit && follows_pause && is_made_again()
+            || step.activity != Activity::Edit
+                && !step.lasting_error
+                && follows_pause
+                && is_made_again()
     }
 
     /// After a compaction the agent has to read again what it read before.
@@ -89,22 +104,31 @@ impl Window {
         let mut count = 1;
         for earlier in before.iter().rev() {
             // Checking again after any new action is sound. A failure needs a change to the files.
-            let acted = earlier.activity == Activity::Run && !earlier.stale && !earlier.failed();
+            let acted = earlier.activity == Activity::Run
+                && earlier.novel
+                && !earlier.stale
+                && (!earlier.failed() || step.activity == Activity::Run && self.moves_on(earlier));
             if earlier.call == step.call {
                 if earlier.result != step.result {
                     break;
                 }
                 count += 1;
-            } else if earlier.is_new_change() || acted && !step.failed() {
+            } else if earlier.is_new_change() || earlier.is_new_ground() || acted && !step.failed()
+            {
                 break;
             }
         }
         count
     }
 
+    /// Whether the step's call has other results too, as a rebase meets one conflict after another.
+    fn moves_on(&self, step: &Step) -> bool {
+        self.steps.iter().any(|other| other.call == step.call && other.result != step.result)
+    }
+
     /// How often the newest edit has been made, letter for letter.
     pub fn same_edits(&self) -> u32 {
-        let edit = self.last().filter(|step| step.activity == Activity::Edit && !step.failed());
+        let edit = self.last().filter(|step| step.is_edit());
         edit.map_or(0, |edit| {
             self.newest_first().filter(|step| step.call == edit.call && !step.failed()).count()
                 as u32
@@ -115,10 +139,13 @@ impl Window {
     pub fn same_errors(&self, span: u32) -> u32 {
         let Some((step, before)) = self.recent(span).split_last() else { return 0 };
         let Some(failure) = step.failure else { return 0 };
+        if step.is_new_ground() {
+            return 1;
+        }
         let (mut count, mut counted, mut changed) = (1, step, false);
         for (at, earlier) in before.iter().enumerate().rev() {
             let same_call = earlier.call == step.call;
-            if same_call && !earlier.failed() {
+            if same_call && !earlier.failed() || earlier.is_new_ground() {
                 break;
             }
             let same_error = match (failure, earlier.failure) {
@@ -128,6 +155,7 @@ impl Window {
                     Some(Failure::Explained { gist: Some(other) }),
                 ) if gist == other && !same_call && !changed => true,
                 (Failure::Explained { .. }, _) => earlier.result == step.result,
+                (Failure::Answer, _) => same_call && earlier.result == step.result,
                 // Its output may go to a file, so it says nothing about a change made since.
                 (Failure::Silent, _) => same_call && !changed && earlier.result == step.result,
             };

@@ -1,6 +1,6 @@
 //! The error in a failed call's output.
 
-use super::{own_lines, split};
+use super::{BRIEF, counts, own_lines, split};
 use crate::{hash, quote};
 
 /// So much of each end of an output is searched for its error.
@@ -39,23 +39,85 @@ pub fn headline(output: &str) -> &str {
 
 /// Whether a program's output ends as that of a failure does.
 pub fn ends_in_error(output: &str) -> bool {
-    let tail = &output[output.ceil_char_boundary(output.len().saturating_sub(SEARCHED_END))..];
-    own_lines(tail).rev().take(LAST_LINES).any(states_error)
+    let mut last = own_lines(tail(output)).rev().take(LAST_LINES).peekable();
+    // Python ends a traceback with the exception, whatever its name.
+    let ends_traceback = last.peek().is_some_and(|line| {
+        line.split_once(": ").is_some_and(|(name, _)| !name.contains(' '))
+            && tail(output).contains("Traceback (most recent call last)")
+    });
+    ends_traceback
+        || last.any(|line| states_error(line) || counts_failures(line))
+        || output.len() <= BRIEF && own_lines(output).next().is_some_and(opens_as_refusal)
 }
 
-/// Whether a tool's output opens with a refusal.
+/// Whether a tool's output opens with a refusal, or with the report of a check that failed.
 pub fn opens_with_error(output: &str) -> bool {
-    let line = super::first_line(output);
-    let mut words = line[..line.floor_char_boundary(80)].split_ascii_whitespace().take(3);
-    states_error(line)
-        || ["Could not ", "Cannot ", "Unable to "].iter().any(|opening| line.starts_with(opening))
+    const NEGATIONS: [&str; 4] = [" did not ", " could not ", " cannot ", " is not allowed"];
+    let start = &output[..output.floor_char_boundary(2 * BRIEF)];
+    let line = own_lines(start).next().unwrap_or_default();
+    let sentence = line[..line.floor_char_boundary(80)].split(". ").next().unwrap_or_default();
+    let mut words = sentence.split_ascii_whitespace().take(3);
+    opens_as_refusal(line)
+        || NEGATIONS.iter().any(|negation| sentence.contains(negation))
         || words.any(|word| word.trim_end_matches(':').eq_ignore_ascii_case("failed"))
+        || own_lines(start).take(2).any(|line| states_error(line) || counts_failures(line))
+}
+
+/// Whether the output states an error other than those of a service that is not up yet.
+pub fn outlasts_waiting(output: &str) -> bool {
+    const PASSING: [&str; 9] = [
+        "connect",
+        "refused",
+        "timed out",
+        "timeout",
+        "unavailable",
+        "not ready",
+        "no such file",
+        "returned error",
+        "404",
+    ];
+    own_lines(tail(output)).rev().take(LAST_LINES).filter(|line| states_error(line)).any(|line| {
+        let line = line.to_ascii_lowercase();
+        !PASSING.iter().any(|passing| line.contains(passing))
+    })
+}
+
+/// Whether the error is that the thing asked for is not there.
+pub fn says_absent(output: &str) -> bool {
+    let line = headline(output).to_ascii_lowercase();
+    ["not exist", "not found", "no such", "404"].iter().any(|saying| line.contains(saying))
+        && !line.contains("command not found")
+}
+
+fn tail(output: &str) -> &str {
+    &output[output.ceil_char_boundary(output.len().saturating_sub(SEARCHED_END))..]
+}
+
+fn opens_as_refusal(line: &str) -> bool {
+    const OPENINGS: [&str; 4] = ["Could not ", "Cannot ", "Unable to ", "Failed to "];
+    OPENINGS.iter().any(|opening| line.starts_with(opening))
+}
+
+/// Whether the line sums up a test run that failed: `2 passed; 1 failed`.
+fn counts_failures(line: &str) -> bool {
+    line.len() <= BRIEF
+        && counts(line).any(|(count, what)| count > 0 && matches!(what, "failed" | "failing"))
 }
 
 /// Whether the line is an error message, and does not merely speak of errors.
 fn states_error(line: &str) -> bool {
-    const OPENINGS: [&str; 9] = [
-        "error:", "error[", "Error:", "ERROR:", "fatal:", "panic:", "FAIL", "--- FAIL", "npm ERR!",
+    const OPENINGS: [&str; 11] = [
+        "BUILD FAIL",
+        "Failure:",
+        "error:",
+        "error[",
+        "Error:",
+        "ERROR:",
+        "fatal:",
+        "panic:",
+        "FAIL",
+        "--- FAIL",
+        "npm ERR!",
     ];
     const PARTS: [&str; 5] =
         [" error", " fatal error", " command not found", " No such file", " Permission denied"];

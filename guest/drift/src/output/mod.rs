@@ -1,6 +1,7 @@
 //! What can be told from a tool's output.
 
 pub mod errors;
+mod positions;
 mod volatile;
 
 use crate::hash;
@@ -8,14 +9,22 @@ use crate::hash;
 /// So much of each end of an output is masked; what lies between is compared as it stands.
 const MASKED_END: usize = 64 * 1024;
 /// A status or a "nothing found" is no longer than this.
-const BRIEF: usize = 300;
+pub const BRIEF: usize = 300;
 
 /// Equal for outputs that differ only in times, ids, addresses and the order of lines.
 pub fn fingerprint(output: &str) -> u64 {
+    sum_of_lines(output, volatile::hash_without)
+}
+
+/// As [`fingerprint`], and equal too when an error has only moved to another line.
+pub fn failure_fingerprint(output: &str) -> u64 {
+    sum_of_lines(output, |line| volatile::hash_without(&positions::without(line)))
+}
+
+/// A sum, since parallel jobs print in any order.
+fn sum_of_lines(output: &str, hash_line: fn(&str) -> u64) -> u64 {
     let (head, middle, tail) = split(output, MASKED_END);
-    // A sum, since parallel jobs print in any order.
-    let lines = lines(head).chain(lines(tail));
-    lines.map(volatile::hash_without).fold(hash::of(middle), u64::wrapping_add)
+    lines(head).chain(lines(tail)).map(hash_line).fold(hash::of(middle), u64::wrapping_add)
 }
 
 /// Up to `end` bytes of each end, cut between lines where there are any, and what is left.
@@ -74,16 +83,32 @@ pub fn found_nothing(output: &str) -> bool {
         })
 }
 
-/// Whether the output is the status of something that has not ended yet.
-pub fn is_pending(output: &str) -> bool {
-    const STATES: [&str; 5] = ["pending", "queued", "in_progress", "in progress", "still running"];
-    // Words that also open many an ordinary log.
-    const BRIEF_STATES: [&str; 4] = ["running", "waiting", "starting", "not ready"];
-    let start = output[..output.floor_char_boundary(2 * BRIEF)].to_ascii_lowercase();
-    let is_letter = |letter: char| letter.is_ascii_alphabetic();
-    let says =
-        |state: &&str| start.match_indices(state).any(|(at, _)| !start[..at].ends_with(is_letter));
-    STATES.iter().any(says) || output.len() <= BRIEF && BRIEF_STATES.iter().any(says)
+/// Whether the output is little more than one value, which masking would leave nothing of.
+pub fn is_bare_value(output: &str) -> bool {
+    const MOST_WORDS: usize = 5;
+    // As in `12 passed in 0.3s`, where the time is beside the point.
+    const VERDICTS: [&str; 5] = ["in", "ok", "done", "passed", "finished"];
+    let is_verdict = |word: &str| {
+        let word = word.trim_matches(|letter: char| !letter.is_alphanumeric());
+        VERDICTS.iter().any(|verdict| word.eq_ignore_ascii_case(verdict))
+    };
+    output.len() <= BRIEF
+        && !output.starts_with('{')
+        && output.split_whitespace().count() <= MOST_WORDS
+        && !output.split_whitespace().any(is_verdict)
+}
+
+/// Whether the text counts tests, as `running 1 test` and `3 passing` do.
+pub fn reports_tests(text: &str) -> bool {
+    counts(text).any(|(_, what)| matches!(what, "test" | "tests" | "passing" | "passed"))
+}
+
+/// Each number with the word that follows it.
+fn counts(text: &str) -> impl Iterator<Item = (u32, &str)> {
+    let words = || text.split_ascii_whitespace();
+    words().zip(words().skip(1)).filter_map(|(number, what)| {
+        Some((number.parse().ok()?, what.trim_end_matches([',', ';', '.', ':'])))
+    })
 }
 
 /// The first line that says anything.

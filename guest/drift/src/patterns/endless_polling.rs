@@ -9,8 +9,8 @@ harness_policy::rule! {
     /// Polling goes on although nothing changes.
     ///
     /// Waiting is sound, so a call that sleeps, looks in on a job or reports it as pending is left
-    /// alone for a long time. Any news starts the count again. Under `strict` a poll is a call like
-    /// any other, and this rule is off.
+    /// alone for a long time, unless it meets an error that waiting will not mend. Any news starts
+    /// the count again. Under `strict` a poll is a call like any other, and this rule is off.
     pub ENDLESS_POLLING = "endless-polling";
 }
 

@@ -1,5 +1,4 @@
 use super::Hit;
-use crate::activity::Activity;
 use crate::ladder::Alarm;
 use crate::settings::{Level, Preset};
 use crate::step::Step;
@@ -21,8 +20,7 @@ pattern_settings!(Rework {
 
 impl Rework {
     pub(super) fn find(&self, preset: Preset, window: &Window, step: &Step) -> Option<Hit> {
-        let is_edit = |step: &Step| step.activity == Activity::Edit && !step.failed();
-        if !is_edit(step) {
+        if !step.is_edit() {
             return None;
         }
         let (limit, call) = (self.count.unwrap_or(preset.pick(3, 2)), &step.label);
@@ -34,13 +32,7 @@ impl Rework {
             let failure = window.recent(4).iter().rfind(|step| step.failed());
             return Alarm::new(REWORK, message, failure.unwrap_or(step), advice).at(Level::Alarm);
         }
-        // Each edit changes the region's text, so it is followed back from one edit to the next.
-        let (mut count, mut later) = (1, step);
-        for earlier in window.newest_first().skip(1).filter(|step| is_edit(step)) {
-            if later.regions.iter().any(|new| earlier.regions.iter().any(|old| new.revisits(old))) {
-                (count, later) = (count + 1, earlier);
-            }
-        }
+        let count = step.region_edits;
         if count < limit {
             return None;
         }

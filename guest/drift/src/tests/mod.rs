@@ -1,5 +1,6 @@
 mod judge;
 mod ladder;
+mod look_alikes;
 mod outputs;
 mod settings;
 mod strict;

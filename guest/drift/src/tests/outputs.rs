@@ -1,5 +1,5 @@
 use crate::output::errors::headline;
-use crate::output::fingerprint;
+use crate::output::{failure_fingerprint, fingerprint};
 
 #[test]
 fn times_ids_and_addresses_are_masked() {
@@ -35,6 +35,23 @@ fn other_numbers_count() {
         ("unused\nunused\n", "unused\n"),
     ] {
         assert_ne!(fingerprint(one), fingerprint(other), "{one}");
+    }
+}
+
+#[test]
+fn a_failure_is_the_same_on_another_line_but_not_with_another_count() {
+    let at = |text: &str, number: &str| failure_fingerprint(&text.replace('#', number));
+    for text in [
+        "File \"a.py\", line #, in <module>",
+        "a.ts(#,5): error TS2304",
+        " --> src/a.rs:#:5\n# |     total()",
+        "at Cart.total(Cart.java:#)",
+        "bad JSON at line 1 column #",
+    ] {
+        assert_eq!(at(text, "9"), at(text, "10"), "{text}");
+    }
+    for text in ["# errors", "a.py:3: got #", "cart.total(#) is wrong", "pipeline # failed"] {
+        assert_ne!(at(text, "9"), at(text, "10"), "{text}");
     }
 }
 

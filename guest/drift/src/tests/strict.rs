@@ -63,6 +63,27 @@ fn two_edits_of_one_region() {
 }
 
 #[test]
+fn a_region_is_the_text_that_an_edit_left_behind() {
+    let change = |(old, new)| edit("a.py", old, new).succeeds("");
+    for edits in [
+        [("let x = foo(1);", "let x = bar(1);"), ("bar(1)", "baz(1)")],
+        [("foo(1)", "bar(1)"), ("let x = bar(1);", "let y = bar(1);")],
+        [("def f():\n a()", "def f():\n a()\n b()"), ("def f():\n a()", "def f():\n c()\n a()")],
+        [("a()", "a()\nx = max(y, z)"), ("x = max(y, z)\nb()", "b()")],
+    ] {
+        assert_eq!(strict(edits.map(change)), "rework at 2", "{edits:?}");
+    }
+    let written = write("a.py", "x = 1").succeeds("");
+    assert_eq!(strict([written, change(("x = 1", "x = 2"))]), "rework at 2");
+    for edits in [
+        [("def f():\n return None", "def f():\n return 1"), ("def g():\n return None", "def g():")],
+        [("def f():", "def f():\n return None"), ("def g():\n return None", "def g():")],
+    ] {
+        assert_eq!(strict(edits.map(change)), "quiet", "{edits:?}");
+    }
+}
+
+#[test]
 fn edits_by_line_number_share_a_region_when_their_ranges_meet() {
     let at = |range: &str| {
         let mut call = edit("a.py", "", "pass");
