@@ -7,7 +7,7 @@ use std::process::Command;
 use serde_json::json;
 
 use super::Run;
-use crate::support::{BINARY, Output, Project, repository};
+use crate::support::{BINARY, Output, Project, lines, repository};
 
 /// Named in a sentence, without their arguments.
 const MENTIONS: [&str; 2] = ["harness-host exec --", "harness-host gates set"];
@@ -84,6 +84,13 @@ fn every_command_that_a_skill_quotes_runs() {
         project.write("notes.md", "A note.\n");
         if quoted.contains("pipeline verdict") {
             finish_tasks(&project);
+        }
+        if quoted.contains("wiki capture") {
+            let name = project.root.to_str().unwrap().replace('/', "-");
+            let file = project.home.join(format!(".pi/agent/sessions/-{name}--/a_1.jsonl"));
+            let header = json!({"type": "session", "version": 3, "id": "1", "cwd": project.root});
+            let message = json!({"role": "user", "content": [{"type": "text", "text": "Hello"}]});
+            project.write(file, lines(&[header, json!({"type": "message", "message": message})]));
         }
         if quoted.contains("Department/Name") {
             project.run(&["gates", "create", "Department/Name", "--gates", "none"]).ok();
