@@ -24,7 +24,7 @@ fn without_hash(symbol: &str) -> &str {
 /// Needs valgrind and nm.
 pub fn write() -> Result<()> {
     succeed(&mut cargo(
-        "",
+        "host",
         &["rustc", "--release", "--bin", "harness-host", "--", "-Cstrip=none"],
     ))?;
     let binary = target_dir().join("release/harness-host");
