@@ -259,3 +259,31 @@ fn state_stays_with_the_project_when_the_agent_changes_folder() {
     claude.current_dir(&project.home).env("CLAUDE_PROJECT_DIR", &project.root);
     assert_eq!(context(&Output::of(&mut claude, elsewhere.to_string()).json()), "3");
 }
+
+#[test]
+fn a_hook_started_elsewhere_finds_the_project_by_the_payload() {
+    for harness in BOTH {
+        let (project, other) = (doing("block", "tool_call"), Project::new());
+        other.configure(json!({}));
+        for (id, folder) in [("a", &project.home), ("b", &other.root)] {
+            let mut call = shell("PreToolUse", id);
+            call["cwd"] = json!(project.root);
+            let mut command = project.command(&["hook", harness]);
+            command.current_dir(folder).env("CLAUDE_PROJECT_DIR", "");
+            let reply = Output::of(&mut command, call.to_string()).ok().json();
+            assert_eq!(reply, denial("[probe/said] block"), "{harness} in {folder:?}");
+        }
+    }
+}
+
+#[test]
+fn a_call_in_another_project_meets_the_policies_of_the_sessions_own() {
+    for harness in BOTH {
+        let (project, other) = (doing("block", "tool_call"), Project::new());
+        other.configure(json!({}));
+        hook(&project, harness, &payload("SessionStart", json!({"cwd": project.root})));
+        let mut call = shell("PreToolUse", "a");
+        call["cwd"] = json!(other.root);
+        assert_eq!(hook(&project, harness, &call), denial("[probe/said] block"));
+    }
+}

@@ -127,3 +127,17 @@ test("claude: a subagent keeps its own state", async (t) => {
   const { requests } = await project.run("claude", "Go", [shell("echo a"), delegate, shell("echo b"), say("Looked."), shell("echo c")]);
   assert.deepEqual([1, 3, 5].map((index) => requests[index].latest.match(/result; (\d)/)[1]), ["1", "1", "2"]);
 });
+
+test("codex: failed patches draw a nudge in a session that has no transcript", async (t) => {
+  const project = await createProject(t, { install: "codex", files: { "notes.txt": "alpha\n" } });
+  const { requests } = await project.run("codex", "Go", times(5, edit("notes.txt", "absent", "beta")), { args: ["--ephemeral"] });
+  assert.match(requests.at(-1).text, /Drift: .*notes\.txt.* failed/);
+});
+
+test("codex: a call in another project meets the policies of the session's own", async (t) => {
+  const project = await createProject(t, { install: "codex", config: { policies: { gate: probe("block", "tool_call", "forbidden") } } });
+  project.write({ "../other/.harness/config.json": {} });
+  const { requests } = await project.run("codex", "Go", [raw("exec_command", { cmd: "touch forbidden", workdir: project.path("../other") })]);
+  assert.match(requests[1].latest, /\[gate\/said\] block/);
+  assert.ok(!project.exists("../other/forbidden"));
+});

@@ -30,7 +30,7 @@ impl Place {
         folder.starts_with(workspace) && !between.any(Self::is_project)
     }
 
-    fn is_project(folder: &Path) -> bool {
+    pub fn is_project(folder: &Path) -> bool {
         [".git"].iter().chain(&HARNESS_FOLDERS).any(|mark| folder.join(mark).exists())
     }
 

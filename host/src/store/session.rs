@@ -73,12 +73,19 @@ impl Session {
         place.state_dir.join("sessions")
     }
 
+    fn file(place: &Place, session: &str, part: &str) -> PathBuf {
+        let workspace = place.workspace.as_os_str().as_encoded_bytes();
+        Self::folder(place).join(disk::key([workspace, session.as_bytes(), part.as_bytes()]))
+    }
+
+    /// Whether this project has heard from the session's main agent.
+    pub fn is_stored(place: &Place, session: &str) -> bool {
+        Self::file(place, session, "agent ").exists()
+    }
+
     /// Opens the stored session, and holds its lock until dropped.
     pub fn open(place: &Place, session: &str, origin: &Origin) -> io::Result<Self> {
-        let file = |part: &str| {
-            let workspace = place.workspace.as_os_str().as_encoded_bytes();
-            Self::folder(place).join(disk::key([workspace, session.as_bytes(), part.as_bytes()]))
-        };
+        let file = |part: &str| Self::file(place, session, part);
         let (slot, record) =
             Slot::open(&file(&format!("agent {}", origin.agent.as_deref().unwrap_or_default())))?;
         let facts_file = file("facts");

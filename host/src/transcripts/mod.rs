@@ -4,6 +4,8 @@ mod claude;
 pub mod codex;
 mod job;
 mod pi;
+#[cfg(test)]
+mod tests;
 
 use std::collections::VecDeque;
 

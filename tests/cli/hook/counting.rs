@@ -62,6 +62,41 @@ fn a_patch_through_the_shell_counts_once_and_an_abandoned_command_at_the_stop() 
     );
 }
 
+fn patch(event: &str, id: &str, file: &str) -> Value {
+    let text = format!("*** Begin Patch\n*** Update File: {file}\n@@\n-{id}\n+y\n*** End Patch");
+    payload(
+        event,
+        json!({"tool_name": "apply_patch", "tool_input": {"command": text}, "tool_use_id": id}),
+    )
+}
+
+#[test]
+fn without_a_transcript_a_failed_patch_counts_when_its_file_is_patched_again() {
+    let project = doing("count", "tool_result");
+    for (event, id, file, count) in [
+        ("PreToolUse", "fails", "a", ""),
+        ("PreToolUse", "overlaps", "b", ""),
+        ("PostToolUse", "overlaps", "b", "1"),
+        ("PreToolUse", "retries", "a", "2"),
+        ("PostToolUse", "retries", "a", "3"),
+        ("PreToolUse", "goes on", "a", ""),
+    ] {
+        let reply = hook(&project, "codex", &patch(event, id, file));
+        assert_eq!(context(&reply), count, "{event} {id}");
+    }
+}
+
+#[test]
+fn a_patch_that_the_transcript_shows_under_way_has_not_failed() {
+    let project = doing("count", "tool_result");
+    project.write("rollout.jsonl", r#"{"payload":{"type":"custom_tool_call","call_id":"first"}}"#);
+    for id in ["first", "second"] {
+        let mut call = patch("PreToolUse", id, "a");
+        call["transcript_path"] = json!(project.root.join("rollout.jsonl"));
+        assert_eq!(hook(&project, "codex", &call), Value::Null);
+    }
+}
+
 #[test]
 fn a_denied_call_counts_once() {
     let project = Project::new();

@@ -139,7 +139,7 @@ fn soup(pieces: &'static [&'static str]) -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+    #![proptest_config(crate::events::mutation::seeded())]
 
     #[test]
     fn any_shell_line_gives_absolute_paths(line in soup(&[

@@ -18,8 +18,9 @@ pub fn succeeded(result: &mut ToolResult, mut response: Value) {
     result.is_error = (!is_unfinished).then_some(false);
     result.output = if response.get("stdout").is_some() {
         // A status such as grep's 1 counts as a success, and is not given.
-        result.exit_code =
-            (!is_unfinished && response.get("returnCodeInterpretation").is_none()).then_some(0);
+        let is_excused =
+            ["exitMeaning", "returnCodeInterpretation"].iter().any(|key| response[key].is_string());
+        result.exit_code = (!is_unfinished && !is_excused).then_some(0);
         let mut output = into_text(take(&mut response, "/stdout"));
         let errors = text(&response, "stderr");
         output.extend([if output.is_empty() || errors.is_empty() { "" } else { "\n" }, errors]);
@@ -46,7 +47,8 @@ pub fn failed(result: &mut ToolResult, error: Value) {
 pub fn unreported_results(payload: &mut Payload, unfinished: &[OpenCall]) -> Vec<Event> {
     let Value::Array(calls) = take(&mut payload.fields, "/tool_calls") else { return Vec::new() };
     let unreported = calls.into_iter().filter(|call| {
-        text(call, "tool_response").starts_with("<tool_use_error>")
+        let response = &call["tool_response"];
+        response.as_str().unwrap_or(text(&response[0], "text")).starts_with("<tool_use_error>")
             || unfinished.iter().any(|open| call["tool_use_id"] == open.id)
     });
     unreported

@@ -2,11 +2,14 @@
 
 use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
+use std::path::Path;
 
 use serde_json::Value;
 
 use super::payload::{Moment, Payload, text};
+use crate::events::call::Call;
 use crate::events::json::{self, into_text, take};
+use crate::events::path::Base;
 use crate::events::{Event, EventKind, Origin, ToolResult};
 use crate::limits::MB;
 use crate::store::session::OpenCall;
@@ -25,6 +28,8 @@ pub fn complete(result: &mut ToolResult, mut response: Value) {
         result.output = into_text(take(&mut response, "/content"));
     } else if result.tool == PATCH_TOOL {
         transcripts::codex::complete(result, into_text(response));
+        // A patch that is refused fires no result hook, so one that does was applied unless it says otherwise.
+        result.is_error = result.exit_code.is_none().then(|| result.output.contains(PATCH_FAILURE));
     } else {
         result.output = into_text(response);
     }
@@ -42,7 +47,7 @@ pub fn exit_code(fields: &Value) -> Option<i32> {
 }
 
 /// Results for earlier calls that ended with no hook. Calls overlap, so one is over only when the transcript
-/// shows its end, or the agent stops.
+/// shows its end, the agent tries it again, or the agent stops.
 pub fn unreported_results(payload: &Payload, mut unfinished: Vec<OpenCall>) -> Vec<Event> {
     unfinished.retain(|call| call.id != payload.call_id());
     if unfinished.is_empty() {
@@ -53,18 +58,40 @@ pub fn unreported_results(payload: &Payload, mut unfinished: Vec<OpenCall>) -> V
     let settle = |call: OpenCall| {
         let input = json::parse(&call.input).unwrap_or_default();
         let mut result = ToolResult { tool: call.tool.clone(), input, ..ToolResult::default() };
+        let mut is_over = has_stopped;
         match shown_output(&tail, &call) {
             Some(shown) if shown.contains(PATCH_FAILURE) => {
                 (result.output, result.is_error) = (shown, Some(true))
             }
             Some(shown) => transcripts::codex::complete(&mut result, shown),
-            None => {}
+            None => {
+                let may_be_running = tail.contains(&call.id)
+                    || (call.id.starts_with(SCRIPT_CALL) && !tail.is_empty());
+                is_over |= !may_be_running && is_retry(&payload.fields, &result);
+                result.is_error = (is_over && call.tool == PATCH_TOOL).then_some(true);
+            }
         }
         let origin = Origin { cwd: call.cwd, ..payload.origin.clone() };
-        (has_stopped || result.failed().is_some())
+        (is_over || result.failed().is_some())
             .then(|| Event::new(EventKind::ToolResult(result), origin).with_id(&call.id))
     };
     unfinished.into_iter().filter_map(settle).collect()
+}
+
+/// Whether the call at hand repeats an earlier one, or patches a file that it patched. An ephemeral session has no
+/// transcript, and nothing else tells that the earlier one is over.
+fn is_retry(fields: &Value, earlier: &ToolResult) -> bool {
+    let patched = |input: &Value| {
+        let base = Base { cwd: Path::new("/"), home: Path::new("/") };
+        Call::describe(PATCH_TOOL, input, base).effects.writes
+    };
+    let input = &fields["tool_input"];
+    let shares_a_file = || {
+        let files = patched(input);
+        patched(&earlier.input).iter().any(|file| files.contains(file))
+    };
+    fields["tool_name"] == earlier.tool
+        && (*input == earlier.input || (earlier.tool == PATCH_TOOL && shares_a_file()))
 }
 
 /// What the model was shown for a call.

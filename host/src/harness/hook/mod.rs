@@ -4,9 +4,11 @@ mod claude;
 mod codex;
 mod payload;
 mod reply;
+#[cfg(test)]
+mod tests;
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde_json::Value;
@@ -16,6 +18,7 @@ use self::payload::{Moment, Payload};
 use super::wiring::Hooked;
 use crate::events::{Decision, Event, EventKind, ToolResult, Verdict};
 use crate::store::Place;
+use crate::store::session::Session;
 use crate::{Host, Options};
 
 /// The reply to print, if there is anything to say.
@@ -54,15 +57,25 @@ pub fn answer(harness: Hooked, payload: Value, options: Options) -> Result<Optio
     Ok(reply::render(harness, payload.moment, &verdict))
 }
 
-/// A payload's `cwd` wanders with the agent. Claude Code names the project; Codex starts its hooks in it.
+/// The session's project; `None` leaves it to this process's folder.
+///
+/// A payload's `cwd` wanders with the agent. Claude Code names the project, and Codex starts its hooks in it; so `cwd`
+/// decides only for a session that did not begin here.
 fn workspace_of(payload: &Payload) -> Option<PathBuf> {
-    let start = match payload.harness {
-        Hooked::Claude => env::var_os("CLAUDE_PROJECT_DIR")
-            .map(PathBuf::from)
-            .or_else(|| payload.origin.cwd.clone()),
-        Hooked::Codex => None,
+    let around = |folder: &Path| {
+        let folder = folder.canonicalize().ok().filter(|folder| folder.is_dir())?;
+        Some(Place::find_workspace(&folder).to_owned())
     };
-    Some(Place::find_workspace(&start?.canonicalize().ok()?).to_owned())
+    let named = env::var_os("CLAUDE_PROJECT_DIR").filter(|_| payload.harness == Hooked::Claude);
+    if let Some(project) = named.and_then(|folder| around(folder.as_ref())) {
+        return Some(project);
+    }
+    let cwd = payload.origin.cwd.as_deref()?;
+    let Ok(here) = Place::new(None, None) else { return around(cwd) };
+    if payload.origin.session.as_ref().is_some_and(|id| Session::is_stored(&here, id)) {
+        return Some(here.workspace);
+    }
+    around(cwd).filter(|there| Place::is_project(there) || !Place::is_project(&here.workspace))
 }
 
 /// Earlier calls that ended without a hook of their own.
