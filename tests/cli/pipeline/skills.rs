@@ -82,6 +82,9 @@ fn every_command_that_a_skill_quotes_runs() {
     for quoted in commands {
         let (Run { project, .. }, hash) = run_of_examples();
         project.write("notes.md", "A note.\n");
+        if quoted.contains("wiki garden") {
+            project.write("wiki/note.md", "A note.\n");
+        }
         if quoted.contains("pipeline verdict") {
             finish_tasks(&project);
         }
