@@ -20,6 +20,7 @@ mod stored;
 #[cfg(test)]
 mod tests;
 mod todos;
+mod verdict;
 
 use harness_policy::{
     Arguments, Checked, Context, Finding, Manifest, Policy, Ready, Reply, Result, Subscription,
@@ -84,12 +85,17 @@ impl Policy for Gates {
             .on(Subscription::to("tool_call:edit").mentioning(guard::FILE_WORDS))
             .on(Subscription::to("tool_call:shell")
                 .mentioning(guard::FILE_WORDS)
-                .mentioning(guard::SHELL_WORDS))
+                .mentioning(guard::SHELL_WORDS)
+                .mentioning(guard::phase_words(self)))
             .on(of_phase_files("tool_result:write"))
             .on(of_phase_files("tool_result:edit"))
             .on(of_phase_files("tool_result:shell"))
             .checks(["*/Projects/*/**/*.md"])
-            .checks(folders.map(|name| format!("**/{name}/**/*.md")))
+            .checks(
+                folders.flat_map(|name| {
+                    ["md", "mdx", "txt"].map(|end| format!("**/{name}/**/*.{end}"))
+                }),
+            )
             .checks(loose.clone())
             .reads(["*/Projects/**", "$harness/config.json"])
             .reads(spellings.map(|name| format!("**/{name}/**")))

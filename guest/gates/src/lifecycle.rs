@@ -176,10 +176,14 @@ impl Lifecycle {
         let end = Position { phase: self.last_phase(), progress: Progress::Completed };
         spelled.or_else(|| (self.find(value) == Some(end.phase)).then_some(end)).ok_or_else(|| {
             let values: Vec<_> = self.positions().map(|position| self.value(position)).collect();
+            // A phase's bare name lacks only its ending, however near another phase's value is.
+            let begun =
+                self.find(value).map(|phase| Position { phase, progress: Progress::Started });
             Unknown {
                 message: format!("`{}` is not a phase value", shortened(value)),
-                nearest: nearest(&shortened(value), values.iter().map(String::as_str))
-                    .map(str::to_owned),
+                nearest: begun.map(|position| self.value(position)).or_else(|| {
+                    nearest(&shortened(value), values.iter().map(String::as_str)).map(str::to_owned)
+                }),
             }
         })
     }

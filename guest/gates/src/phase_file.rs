@@ -220,15 +220,11 @@ pub fn with_gates(source: &str, names: &[&str]) -> Result<String, String> {
     let (head, _) = split(source).map_err(|fault| cause(source.as_bytes(), &[fault]))?;
     let names: Vec<_> = names.iter().map(|name| yaml::scalar(name)).collect();
     let (flow, end) = (format!("[{}]", names.join(", ")), text::line_end(source));
-    let line_start = |at: usize| source[..at].rfind('\n').map_or(0, |before| before + 1);
     let (span, replacement) = match entries(&head, GATES_KEY).next() {
         Some((key, value)) => {
-            let is_block = value.as_list().is_some() && source[value.span.clone()].starts_with('-');
-            if is_block && !names.is_empty() {
-                let indent = &source[line_start(value.span.start)..value.span.start];
-                (value.span.clone(), format!("- {}", names.join(&format!("{end}{indent}- "))))
-            } else {
-                (key.span.end..value.span.end, format!(": {flow}"))
+            match value.as_list().filter(|_| source[value.span.clone()].starts_with('-')) {
+                Some(items) => return Ok(with_items(source, key, items, &names)),
+                None => (key.span.end..value.span.end, format!(": {flow}")),
             }
         }
         None => match frontmatter::find(source).map_err(|error| error.to_string())? {
@@ -242,4 +238,34 @@ pub fn with_gates(source: &str, names: &[&str]) -> Result<String, String> {
     let mut edited = source.to_owned();
     edited.replace_range(span, &replacement);
     Ok(edited)
+}
+
+/// Edits a list of one item a line, so that comments and the lines of the gates that stay are kept.
+fn with_items(source: &str, key: &Node, items: &[Node], names: &[impl AsRef<str>]) -> String {
+    let lines_of = |item: &Node| {
+        let start = source[..item.span.start].rfind('\n').map_or(0, |before| before + 1);
+        let end =
+            source[item.span.end..].find('\n').map_or(source.len(), |it| item.span.end + it + 1);
+        start..end
+    };
+    let names: Vec<&str> = names.iter().map(AsRef::as_ref).collect();
+    let mut edited = source.to_owned();
+    if let Some(last) = items.last().map(lines_of) {
+        let line = &source[last.clone()];
+        let indent = &line[..line.len() - line.trim_start().len()];
+        let added = names.iter().filter(|name| items.iter().all(|it| it.text() != Some(**name)));
+        let added: String =
+            added.map(|name| format!("{indent}- {name}{}", text::line_end(source))).collect();
+        edited.insert_str(last.end, &added);
+    }
+    for item in items.iter().rev().filter(|it| it.text().is_none_or(|name| !names.contains(&name)))
+    {
+        edited.replace_range(lines_of(item), "");
+    }
+    if names.is_empty()
+        && let Some(colon) = source[key.span.end..].find(':')
+    {
+        edited.insert_str(key.span.end + colon + 1, " []");
+    }
+    edited
 }

@@ -1,13 +1,11 @@
-//! A project's work-products, and the verdicts of its reports.
+//! A project's work-products.
 
 use std::collections::BTreeMap;
 
 use harness_policy::{Result, files};
-use policy_common::frontmatter;
 use policy_common::hash::sha256;
 
-use crate::labels;
-use crate::lifecycle::{Lifecycle, folded, shortened};
+use crate::lifecycle::Lifecycle;
 use crate::projects::{Folder, Project, after};
 
 /// A file of a phase.
@@ -16,13 +14,6 @@ pub struct Product {
     pub path: String,
     /// 0 where the name has no number.
     pub number: u64,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Outcome {
-    Pass,
-    Fail,
-    Unstated,
 }
 
 /// What follows the slug in a file's name, without `.md`. A folder whose name lacks the department
@@ -87,40 +78,4 @@ pub fn under_review(lifecycle: &Lifecycle, project: &Project, phase: usize) -> V
 /// Each file's SHA-256, by its path.
 pub fn hashes(paths: &[String]) -> Result<BTreeMap<String, String>> {
     paths.iter().map(|path| Ok((path.clone(), sha256(files::read(path)?)))).collect()
-}
-
-/// A report's verdict. One that is given and not understood is an error, never a pass.
-pub fn outcome(path: &str) -> Result<Outcome> {
-    let bytes = files::read(path)?;
-    let source = labels::decode(&bytes).map_err(|error| format!("{path}: {error}"))?;
-    let Some(stated) = stated_verdict(source) else { return Ok(Outcome::Unstated) };
-    let lower = stated.to_lowercase();
-    match lower.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty()) {
-        Some("pass" | "passed") => Ok(Outcome::Pass),
-        Some("fail" | "failed") => Ok(Outcome::Fail),
-        _ => {
-            Err(format!("{path}: the verdict `{}` is neither pass nor fail", shortened(&stated))
-                .into())
-        }
-    }
-}
-
-/// From the frontmatter, else from the first `Verdict:` line, else from below a Verdict heading.
-fn stated_verdict(source: &str) -> Option<String> {
-    let is_verdict = |label: &str| matches!(label, "verdict" | "overallverdict" | "finalverdict");
-    let head = frontmatter::parse(source).ok();
-    let in_head = head.as_ref().and_then(|(head, _)| {
-        let is_key = |key: Option<&str>| key.is_some_and(|key| is_verdict(&folded(key)));
-        head.as_map()?.iter().find(|(key, _)| is_key(key.text()))?.1.text()
-    });
-    let in_line = || {
-        let stated =
-            labels::all(source, 0).filter(|it| is_verdict(&it.label) && !it.value.is_empty());
-        stated.min_by_key(|line| line.listed).map(|line| line.value)
-    };
-    let below_heading = || {
-        let lines = labels::live_lines(source, 0).map(|(_, line)| line);
-        lines.skip_while(|line| !is_verdict(&folded(line))).skip(1).find(|it| !it.trim().is_empty())
-    };
-    in_head.or_else(in_line).or_else(below_heading).map(str::to_owned)
 }

@@ -6,8 +6,9 @@ use crate::Gates;
 use crate::approvals::{Approvals, Choice};
 use crate::lifecycle::{Position, Progress, shortened};
 use crate::phase_file::PhaseFile;
-use crate::products::{self, Outcome, Product};
+use crate::products::{self, Product};
 use crate::projects::Project;
+use crate::verdict::{self, Outcome};
 
 harness_policy::rule! {
     /// A completed evaluation with no report, or with one that gives no verdict.
@@ -113,7 +114,7 @@ impl Standing {
             );
             return Ok(None);
         };
-        match products::outcome(&newest.path)? {
+        match verdict::outcome(&newest.path)? {
             Outcome::Pass => return Ok(None),
             Outcome::Fail => {}
             Outcome::Unstated => {
@@ -128,7 +129,7 @@ impl Standing {
         let rejected = decisions.find(|it| it.phase == *name && it.decision == Choice::Rejected);
         let earlier = reports.iter().rev().take_while(|report| {
             rejected.is_none_or(|decision| report.number > decision.report)
-                && matches!(products::outcome(&report.path), Ok(Outcome::Fail))
+                && matches!(verdict::outcome(&report.path), Ok(Outcome::Fail))
         });
         Ok(Some((newest, 1 + earlier.take(settings.max_rounds).count())))
     }

@@ -31,24 +31,26 @@ fn finding(missing: &[&str], span: Range<usize>) -> Finding {
 pub fn check(cx: &Context, page: &Page) -> Vec<Finding> {
     let sections = page.sections(&["ambiguit"]);
     let is_entry = |record: &&Record| {
-        let in_section = sections.iter().any(|it| it.section.contains(&record.span.start));
-        let is_labelled =
-            |part: &&&str| record.fields.iter().any(|field| field.label.contains(**part));
-        let parts = PARTS.iter().filter(is_labelled).count();
+        let has = |part: &str| record.field(&[part]).is_some();
+        let parts = PARTS.iter().filter(|part| has(part)).count();
+        // A page's title may have the word, and all of the page is then below it.
+        let mut above = sections.iter().filter(|it| it.section.contains(&record.span.start));
+        let in_section = above.any(|it| it.level > 1 || is_log(it) || parts > 1);
+        let is_question = has("decisionneeded") && has("option") && has("owner");
         let named = record
             .fields
             .iter()
             .any(|it| it.label.starts_with("ambiguity") && !is_blank(&it.value));
-        let is_filled = record.fields.iter().any(|field| !is_blank(&field.value));
+        let is_filled = record.fields.iter().any(|field| !says_none(&field.value));
         let is_listed = in_section && (parts > 0 || record.shape == Shape::Row);
         record.shape != Shape::Frontmatter
             && is_filled
-            && (is_listed || (named && parts > 1))
+            && (is_listed || is_question || (named && parts > 1))
             && !handoff::is_packet(page, record)
     };
     let entries: Vec<_> = page.records.iter().filter(is_entry).collect();
     let mut findings: Vec<_> = entries.iter().filter_map(|entry| judge(cx, entry)).collect();
-    for section in sections.iter().filter(|it| is_log(it)) {
+    for section in sections.iter().filter(|it| is_log(it) && !is_settled(&it.text)) {
         if !entries.iter().any(|entry| section.section.contains(&entry.span.start)) {
             findings.extend(bare_entries(page, section));
         }
@@ -56,10 +58,18 @@ pub fn check(cx: &Context, page: &Page) -> Vec<Finding> {
     findings
 }
 
+fn is_settled(status: &str) -> bool {
+    ["resolved", "decided", "closed", "done"].iter().any(|it| folded(status).starts_with(it))
+}
+
+/// As in "None identified".
+fn says_none(text: &str) -> bool {
+    let lower = text.to_lowercase();
+    is_blank(text) || lower.starts_with("no ") || lower.starts_with("none")
+}
+
 fn judge(cx: &Context, entry: &Record) -> Option<Finding> {
-    let status = folded(entry.value(&["status"]));
-    let is_settled =
-        ["resolved", "decided", "closed", "done"].iter().any(|it| status.starts_with(it));
+    let is_settled = is_settled(entry.value(&["status"]));
     let todo = entry.value(&["todo"]);
     let mut missing = Vec::new();
     missing.extend(is_blank(entry.value(&["owner", "responsible"])).then_some("owner"));
@@ -91,10 +101,9 @@ fn bare_entries(page: &Page, section: &Heading) -> Vec<Finding> {
     let entries = lines.filter_map(|(at, line)| {
         let content = crate::labels::unlisted(line);
         let lower = content.to_lowercase();
-        let denies = is_blank(content) || lower.starts_with("no ") || lower.starts_with("none");
         let missing: Vec<_> =
             ["owner", "options", "todo"].into_iter().filter(|it| !lower.contains(it)).collect();
-        let is_entry = content != line && !line.starts_with([' ', '\t']) && !denies;
+        let is_entry = content != line && !line.starts_with([' ', '\t']) && !says_none(content);
         (is_entry && !missing.is_empty()).then(|| finding(&missing, at..at + line.len()))
     });
     entries.collect()

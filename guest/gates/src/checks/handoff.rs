@@ -1,7 +1,7 @@
 use harness_policy::Finding;
 
 use super::records::{Field, Page, Record, Shape};
-use super::run_evidence::MISSING_RUN_EVIDENCE;
+use super::run_evidence::{MISSING_RUN_EVIDENCE, is_missing};
 use crate::Gates;
 use crate::lifecycle::{folded, shortened};
 use crate::packet::{LABELS, STATUSES};
@@ -42,11 +42,17 @@ fn fields(record: &Record) -> [Option<&Field>; 11] {
 pub fn is_packet(page: &Page, record: &Record) -> bool {
     let fields = fields(record);
     let given = fields.iter().flatten().count();
-    let titled =
-        page.heading(record.span.start).is_some_and(|it| folded(&it.text).contains("handoff"));
+    let title = page.heading(record.span.start).map(|it| folded(&it.text)).unwrap_or_default();
+    // "Handoff design" is about handoffs, and may have a status and a project of its own.
+    let is_titled = title.ends_with("handoff") || title.contains("handoffpacket");
+    let titled = is_titled || (title.contains("handoff") && given >= 3);
     // A report's header has a department, a project, a phase and a status too.
     let routes = fields[7].is_some() || fields[8].is_some();
-    record.shape != Shape::Frontmatter && ((titled && given >= 2) || (routes && given >= 5))
+    record.shape != Shape::Frontmatter && ((titled && given >= 2) || (routes && given >= 6))
+}
+
+fn is_given(index: usize, field: &Field) -> bool {
+    if index == EVIDENCE { !is_missing(field) } else { !folded(&field.value).is_empty() }
 }
 
 pub fn check(settings: &Gates, project: &Project, page: &Page) -> Vec<Finding> {
@@ -55,7 +61,7 @@ pub fn check(settings: &Gates, project: &Project, page: &Page) -> Vec<Finding> {
         let mut missing = Vec::new();
         for (index, field) in fields(record).into_iter().enumerate() {
             match field {
-                Some(field) if !field.value.is_empty() => {
+                Some(field) if is_given(index, field) => {
                     let fault = fault(settings, project, index, &field.value);
                     let finding = |fault| {
                         Finding::error(HANDOFF_PACKET, format!("{}: {fault}", LABELS[index]))

@@ -79,6 +79,12 @@ pub fn work_product(settings: &Gates, project: &Project, name: &str) -> Option<F
         return misnamed("misspells a phase", &format!("{}{number}", phase.name));
     }
     let (phase, rest) = products::phase_of(lifecycle, kind)?;
+    let judge = (0..lifecycle.len()).find(|&it| lifecycle.judged_by(it) == Some(phase));
+    let is_report =
+        rest.strip_suffix(&number).is_some_and(|it| it.eq_ignore_ascii_case("Evaluation"));
+    if let Some(judge) = judge.filter(|_| is_report && !number.is_empty()) {
+        return misnamed("misspells a phase", &format!("{}{number}", lifecycle[judge].name));
+    }
     let has_number = rest.split('_').next().is_some_and(|number| number.parse::<u64>().is_ok());
     let needs_number =
         lifecycle[phase].judges.is_some() && (!rest.is_empty() || kind.ends_with("_Eval"));

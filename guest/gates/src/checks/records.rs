@@ -99,7 +99,10 @@ fn of_table(table: &Table) -> Vec<Record> {
         [_, second] if matches!(second.as_str(), "purpose" | "meaning" | "definition") => {
             Vec::new()
         }
-        [first, second] if matches!(first.as_str(), "" | "field" | "key") || second == "value" => {
+        [first, second]
+            if matches!(first.as_str(), "" | "field" | "key")
+                || matches!(second.as_str(), "value" | "detail" | "details" | "content") =>
+        {
             let rows = table.rows.iter().filter(|row| row.cells.len() == 2);
             let fields = rows.map(|row| field(folded(&row.cells[0]), &row.cells[1], &row.span));
             Record::of(Shape::List, fields.collect()).into_iter().collect()
@@ -135,7 +138,7 @@ fn of_lines(source: &str, body: usize) -> Vec<Record> {
         // The value may be a list, or a line, below its label.
         let below = lines.peek().filter(|(next_at, next)| {
             let opens_list = !found.listed && labels::unlisted(next) != next.trim_start();
-            let runs_on = *next_at <= found.line.end + 2
+            let runs_on = source[at..*next_at].matches('\n').count() == 1
                 && labels::unlisted(next) == *next
                 && !next.contains(':');
             !next.starts_with('#') && (indent(next) > indent(line) || opens_list || runs_on)

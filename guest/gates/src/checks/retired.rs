@@ -34,6 +34,22 @@ fn retired(word: &str, next: &str) -> Option<(&'static str, &'static str)> {
     is_wip.then_some(WIP).or(is_queue.then_some(QUEUE))
 }
 
+/// Whether a mention is in the first column of a table of old ways and new ones.
+fn is_former(page: &Page, at: usize) -> bool {
+    page.document.tables.iter().any(|table| {
+        let title = table.header.cells.first().map(|it| it.to_lowercase()).unwrap_or_default();
+        let word = title.split_whitespace().next().unwrap_or_default();
+        matches!(word, "former" | "formerly" | "old" | "legacy" | "retired")
+            && table.rows.iter().any(|row| {
+                row.span.contains(&at)
+                    && !page.source[row.span.start..at]
+                        .trim_start()
+                        .trim_start_matches('|')
+                        .contains('|')
+            })
+    })
+}
+
 pub fn check(page: &Page) -> Vec<Finding> {
     let is_part = |c: char| c.is_alphanumeric() || "_-./{}".contains(c);
     let mut findings = Vec::new();
@@ -45,7 +61,11 @@ pub fn check(page: &Page) -> Vec<Finding> {
             let message = format!("this instruction still uses {what}");
             let finding =
                 Finding::error(RETIRED_WORKFLOW, message).help(help).at(at..at + word.len());
-            (!prose::is_forbidden(page.source, &page.document, at)).then_some(finding)
+            let is_replaced = index > 0 && words[index - 1].eq_ignore_ascii_case("replace");
+            let is_exempt = is_replaced
+                || is_former(page, at)
+                || prose::is_forbidden(page.source, &page.document, at);
+            (!is_exempt).then_some(finding)
         });
         findings.extend(live);
     }

@@ -21,7 +21,7 @@ fn is_runs(project: &Project, name: &str) -> bool {
     products::kind(&project.folder, name).is_some_and(|kind| kind.eq_ignore_ascii_case("Runs"))
 }
 
-fn is_missing(field: &Field) -> bool {
+pub fn is_missing(field: &Field) -> bool {
     is_placeholder(&field.value) && !matches!(folded(&field.value).as_str(), "na" | "unknown")
 }
 

@@ -36,11 +36,20 @@ pub const FILE_WORDS: [&str; 4] = ["_Phase.", ".harness", ".pi/harness", "harnes
 pub const SHELL_WORDS: [&str; 7] =
     ["/Projects", "_Phase", "rm -r", "rm -fr", "rm -f -r", "rm --r", "mv "];
 
+/// What a search and replace over many files has in it, if it is after Phase files.
+pub fn phase_words(settings: &Gates) -> impl Iterator<Item = String> {
+    let lifecycle = &settings.lifecycle;
+    lifecycle
+        .positions()
+        .map(|position| lifecycle.value(position))
+        .chain(["human_gates".to_owned()])
+}
+
 pub fn judge(settings: &Gates, cx: &Context, call: &ToolCall) -> Result<Verdict> {
     let is_open = |path: &&String| call.command.is_some() && reach::is_pattern(cx.relative(path));
     let (patterns, exact): (Vec<_>, Vec<_>) = call.writes.iter().partition(is_open);
     let as_target = |path: &&String| Target::file((*path).clone());
-    let mut loose = shell::targets(cx, call);
+    let mut loose = shell::targets(settings, cx, call);
     loose.extend(patterns.iter().map(as_target));
 
     let mut targets = exact.iter().map(as_target).chain(loose.iter().cloned());

@@ -3,6 +3,7 @@
 use harness_policy::{Context, Invocation, ToolCall};
 
 use super::reach::{self, Reach};
+use crate::Gates;
 
 const INTERPRETERS: [&str; 9] =
     ["python", "node", "perl", "ruby", "php", "deno", "bun", "uv", "awk"];
@@ -117,7 +118,7 @@ fn is_unknown(word: &str) -> bool {
     word.starts_with(['$', '`']) && !word.contains('/') || word.starts_with("$(") || word == "{}"
 }
 
-pub fn targets(cx: &Context, call: &ToolCall) -> Vec<Target> {
+pub fn targets(settings: &Gates, cx: &Context, call: &ToolCall) -> Vec<Target> {
     let Some(command) = &call.command else { return Vec::new() };
     let mut targets: Vec<_> =
         call.invocations.iter().flat_map(|run| of_invocation(cx, run)).collect();
@@ -128,7 +129,7 @@ pub fn targets(cx: &Context, call: &ToolCall) -> Vec<Target> {
     targets.extend(open_ended.map(|word| Target::at(cx, &cx.cwd, word, false)));
 
     // Where the line does not say which file is changed, it may be any that the line names.
-    let lower = command.to_lowercase();
+    let lower = command.to_lowercase().replace("stdout.write", "").replace("stderr.write", "");
     let is_blind = |run: &Invocation| {
         let program = run.program().trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
         let is_script =
@@ -148,7 +149,26 @@ pub fn targets(cx: &Context, call: &ToolCall) -> Vec<Target> {
             targets.extend((!word.contains('/')).then_some(by_name));
         }
     }
+    if blind.is_some() {
+        targets.extend(call.invocations.iter().flat_map(|run| searched(settings, cx, run)));
+    }
     targets
+}
+
+/// The Phase files that a search for a phase value hands on, as in `grep -rl … | xargs sed -i`.
+fn searched(settings: &Gates, cx: &Context, run: &Invocation) -> Vec<Target> {
+    let words = operands(run.arguments());
+    let is_sought = |word: &&str| super::phase_words(settings).any(|it| word.contains(&it));
+    let is_search = matches!(run.program(), "grep" | "rg" | "git");
+    let Some(pattern) = words.iter().position(is_sought).filter(|_| is_search) else {
+        return Vec::new();
+    };
+    let roots = if pattern + 1 < words.len() { &words[pattern + 1..] } else { &["."][..] };
+    let names = vec!["*_Phase.md".to_owned()];
+    roots
+        .iter()
+        .map(|root| Target { names: names.clone(), ..Target::at(cx, &run.cwd, root, true) })
+        .collect()
 }
 
 fn of_invocation(cx: &Context, run: &Invocation) -> Vec<Target> {

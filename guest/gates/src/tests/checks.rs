@@ -28,6 +28,12 @@ fn phase_files() {
                 "---\nhuman_gates: [Plan]\n---\nPhase: Plan_Started",
                 "unknown-gate: `Plan` is not a gate point; did you mean `Plan_Eval`?",
             ),
+            (
+                "Phase: Spec_Eval",
+                "unknown-phase: `Spec_Eval` is not a phase value; did you mean `Spec_Eval_Started`?",
+            ),
+            ("Phase: Plan_Started\n\n**Owner:**\n\nSome text.", "empty-owner: the owner is empty"),
+            ("Phase: Plan_Started\r\n\r\nOwner:\r\nAda", ""),
             ("---\napprover: ''\n---\nPhase: Plan_Started", "empty-owner: the approver is empty"),
             (
                 "Phase: Plan_Blocked",
@@ -47,9 +53,13 @@ fn names() {
     {
         assert_eq!(rules(&product(good)), "", "{good}");
     }
-    for bad in
-        [product("Spec_Eval"), product("Visoin"), product("WIP"), format!("{FOLDER}/Spec.md")]
-    {
+    for bad in [
+        product("Spec_Eval"),
+        product("Visoin"),
+        product("WIP"),
+        product("Spec_Evaluation_1"),
+        format!("{FOLDER}/Spec.md"),
+    ] {
         assert!(rules(&bad).starts_with("work-product-name"), "{bad}");
     }
     assert!(
@@ -69,6 +79,21 @@ fn handoff_packets() {
         &[
             (&packet, ""),
             (&table, ""),
+            ("## Handoff design\n\nStatus: draft\nProject: by mail", ""),
+            (
+                "Department: Forge\nProject: App\nPhase: Spec\nStatus: Draft\nNext action: review",
+                "",
+            ),
+            (
+                &table
+                    .replace("Field | Value", "Item | Detail")
+                    .replace("Skill | project-evaluator", "Skill | —"),
+                "handoff-packet: the handoff packet lacks Skill",
+            ),
+            (
+                &packet.replace("unavailable", "TBD"),
+                "missing-run-evidence: the packet's Run / Cost Evidence is empty",
+            ),
             (&format!("{packet}\n\n{packet}"), ""),
             (
                 "Department: Forge\nProject: Forge/App\nPhase: Spec\nRole: thinker\nStatus: draft",
@@ -103,6 +128,13 @@ fn ambiguities() {
             (&row("a, b | ada | open | T-1"), ""),
             (&row("a, b | ada | resolved | "), ""),
             ("## Ambiguities\n\nNone.\n", ""),
+            (&row("- | - | - | -").replace("Store", "None identified"), ""),
+            ("## Resolved ambiguities\n\n- The store is SQL.\n", ""),
+            ("# Ambiguity cleanup\n\nOwner: ada\n\n| Step | File |\n|-|-|\n| a | b |\n", ""),
+            (
+                &row("a, b | ada | open | ").replace("Ambiguities", "Open questions"),
+                "unrouted-ambiguity: this ambiguity has no todo",
+            ),
             (
                 "## Ambiguity 1\n\n- **Options:**\n  - a\n  - b\n- **Owner:** ada\n- **Todo:** T-1\n",
                 "",
@@ -166,6 +198,12 @@ fn charter_gaps() {
             (&row("partial | No review | Added one"), ""),
             (&row("partial | No review | TBD"), gap),
             (&row("gap | | "), gap),
+            (&row("partial | None of the logs is read | "), gap),
+            (&row("partial | No review | Unresolved"), gap),
+            (
+                "| Principle | Status | Correction |\n|-|-|-|\n| Privacy | Gap | |\n| Cost | Met | |",
+                gap,
+            ),
         ],
     );
 }
@@ -182,9 +220,15 @@ fn retired_workflows() {
             ("If no report exists, update the WIP file.", wip),
             ("Never write to Agent_Todo.md. Do not create WIP files.", ""),
             ("Use createTodoItem instead of Agent_Todo.md.", ""),
+            ("Replace Agent_Todo.md with the todo tools.", ""),
+            ("| Former behavior | Now |\n|-|-|\n| Append to Agent_Todo.md. | File a todo. |", ""),
+            ("| Former behavior | Now |\n|-|-|\n| Send mail. | Append to Agent_Todo.md. |", queue),
             ("Commit with the title WIP. Files go in src.", ""),
         ],
     );
+    for path in ["Forge/Guides/start.mdx", "Forge/Prompts/runner.txt"] {
+        expect(path, &[("Append to Agent_Todo.md.", queue)]);
+    }
     expect("Forge/Archive/Skills/old.md", &[("Append to Agent_Todo.md.", "")]);
     let mut empty = Space::default();
     assert_eq!(empty.write("AGENTS.md", "Append to Agent_Todo.md.").check(&["AGENTS.md"]), []);

@@ -46,6 +46,16 @@ fn set_leaves_the_rest_as_it_was() {
             "---\r\nhuman_gates:\r\n  - Research\r\n  - Verify\r\nb: 2\r\n---\r\n",
         ),
         ("---\nhuman_gates:\n- G1\n- G2\n# z\n---\n", "none", "---\nhuman_gates: []\n# z\n---\n"),
+        (
+            "---\nhuman_gates: # a\n  - Verify # b\n  # c\n  - G1\n---\n",
+            "G6 G7",
+            "---\nhuman_gates: # a\n  - Verify # b\n  # c\n  - Extract_Eval\n---\n",
+        ),
+        (
+            "---\nhuman_gates: # a\n  # b\n  - G1\n---\n",
+            "none",
+            "---\nhuman_gates: [] # a\n  # b\n---\n",
+        ),
         ("---\nhuman_gates:\nb: 2\n---\n", "G6", "---\nhuman_gates: [Verify]\nb: 2\n---\n"),
         ("---\nb: 2\n---\n", "G6", "---\nb: 2\nhuman_gates: [Verify]\n---\n"),
         ("\u{feff}# App\n", "G6", "\u{feff}---\nhuman_gates: [Verify]\n---\n# App\n"),

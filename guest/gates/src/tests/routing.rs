@@ -189,3 +189,28 @@ fn approvals_of_a_later_release_are_refused_and_kept() {
     assert_eq!(next(&mut space), "blocked Spec_Eval");
     assert_eq!(space.read(".harness/gates/Forge_App.json").unwrap(), r#"{"version": 2}"#);
 }
+
+#[test]
+fn a_verdict_is_read_wherever_a_report_puts_it() {
+    let (passes, fails, stops) = ("dispatch Research", "dispatch Vision", "blocked Vision_Eval");
+    for (report, expected) in [
+        ("## R1\nVerdict: pass\n## R2\nVerdict: fail\n## All\nOverall verdict: fail", fails),
+        ("## R1\nVerdict: fail\n## All\nFinal verdict: pass", passes),
+        ("## R1\nVerdict: pass\n## R2\nVerdict: fail", fails),
+        ("- Verdict: pass\n\n## 5. Verdict\n\nFail", fails),
+        ("| Field | Value |\n|-|-|\n| **Verdict** | fail |", fails),
+        ("> **Verdict: fail**", fails),
+        ("```yaml\nverdict: fail\n```", fails),
+        ("Evaluation verdict - FAIL", fails),
+        ("---\nverdict: pass\n---\nVerdict: fail", passes),
+        ("Verdict: pass\n\n> verdict: fail\n\n- Verdict: fail", passes),
+        ("Previous verdict: fail\n\n| Verdict | pass |", passes),
+        ("## Verdict\n\nAll is met.\n\nVerdict: pass (0 failed)", passes),
+        ("verdict: pass | fail", stops),
+        ("## Verdict\n\nNeeds work", stops),
+    ] {
+        let mut space = at("Vision_Eval_Completed");
+        space.write(&product("Vision_Eval_1"), report);
+        assert_eq!(next(&mut space), expected, "{report}");
+    }
+}
