@@ -49,7 +49,7 @@ pub fn check(cx: &Context, page: &Page) -> Vec<Finding> {
             && !handoff::is_packet(page, record)
     };
     let entries: Vec<_> = page.records.iter().filter(is_entry).collect();
-    let mut findings: Vec<_> = entries.iter().filter_map(|entry| judge(cx, entry)).collect();
+    let mut findings: Vec<_> = entries.iter().filter_map(|entry| judge(cx, page, entry)).collect();
     for section in sections.iter().filter(|it| is_log(it) && !is_settled(&it.text)) {
         if !entries.iter().any(|entry| section.section.contains(&entry.span.start)) {
             findings.extend(bare_entries(page, section));
@@ -68,14 +68,26 @@ fn says_none(text: &str) -> bool {
     is_blank(text) || lower.starts_with("no ") || lower.starts_with("none")
 }
 
-fn judge(cx: &Context, entry: &Record) -> Option<Finding> {
+/// Whether a part has a heading of its own below the entry's, as in "#### Options".
+fn has_section(page: &Page, entry: &Record, word: &str) -> bool {
+    let own = page.heading(entry.span.start).filter(|it| entry.shape == Shape::List && !is_log(it));
+    own.is_some_and(|own| {
+        let is_below = |it: &&Heading| own.section.contains(&it.span.start);
+        page.sections(&[word])
+            .into_iter()
+            .filter(is_below)
+            .any(|it| page.has_text(it.section.clone()))
+    })
+}
+
+fn judge(cx: &Context, page: &Page, entry: &Record) -> Option<Finding> {
     let is_settled = is_settled(entry.value(&["status"]));
     let todo = entry.value(&["todo"]);
     let mut missing = Vec::new();
     missing.extend(is_blank(entry.value(&["owner", "responsible"])).then_some("owner"));
+    let options = entry.value(&["optionsconsidered", "options", "alternatives"]);
     missing.extend(
-        is_placeholder(entry.value(&["optionsconsidered", "options", "alternatives"]))
-            .then_some("options"),
+        (is_placeholder(options) && !has_section(page, entry, "options")).then_some("options"),
     );
     if !is_settled && is_placeholder(todo) {
         missing.push("todo");

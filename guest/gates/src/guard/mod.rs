@@ -95,7 +95,7 @@ fn opaque(path: &str, cause: &str) -> Finding {
 }
 
 fn removal(path: &str) -> Finding {
-    Finding::error(PROTECTED_FILE, format!("this would move, replace or delete {path}"))
+    Finding::error(PROTECTED_FILE, format!("this could change, move or delete {path}"))
         .help("a project keeps its Phase file until it is complete; ask the user")
 }
 

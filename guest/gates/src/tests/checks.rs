@@ -128,6 +128,7 @@ fn ambiguities() {
             (&row("a, b | ada | open | T-1"), ""),
             (&row("a, b | ada | resolved | "), ""),
             ("## Ambiguities\n\nNone.\n", ""),
+            ("## Ambiguities\n### Store\nOwner: ada\nTodo: T-1\n#### Options\n- a\n- b\n", ""),
             (&row("- | - | - | -").replace("Store", "None identified"), ""),
             ("## Resolved ambiguities\n\n- The store is SQL.\n", ""),
             ("# Ambiguity cleanup\n\nOwner: ada\n\n| Step | File |\n|-|-|\n| a | b |\n", ""),
