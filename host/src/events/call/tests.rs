@@ -74,6 +74,10 @@ fn shell_lines_read_and_write() {
         ("if true; then for f in a; do rm $f; done; fi", "", "/p/a"),
         ("cat <<E > doc\nrm -rf /\nE", "", "/p/doc"),
         ("echo x > first\nif then (", "", "/p/first"),
+        ("cd s; echo 1735000000000>stamp; rm 99999999999", "", "/p/s/stamp /p/s/99999999999"),
+        ("echo ~+99999999999999999999999; rm a", "", "/p/a"),
+        ("rm a; : <<'' x \\", "", "/p/a"),
+        ("rm a; )${\nE\n<<-''&}\"$$(", "", "/p/a"),
         ("harness-host exec -- rm a", "", "/p/a"),
     ] {
         let effects = shell(line);
@@ -145,6 +149,7 @@ proptest! {
     fn any_shell_line_gives_absolute_paths(line in soup(&[
         " ", "\n", "'", "\"", "\\", "$", "(", ")", "{", "}", "`", "<<", "<<-", "E", ">", "<", "&", "|", ";", "é", "~", "/", "..",
         "=", "-", "-i", "#", "[[", "]]", "99999999999", "a", "cd ", "cp ", "sed ", "env ", "sh -c ", "if ", "then ", "fi", "case ",
+        "$(", "${", "$((", "''", "\t", "\nE\n",
     ])) {
         let effects = shell(&line);
         prop_assert!(effects.reads.iter().chain(&effects.writes).all(|path| path.is_absolute()));

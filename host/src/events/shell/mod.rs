@@ -1,5 +1,6 @@
 //! Works out what a shell line runs, reads and writes, without running it.
 
+mod parse;
 mod programs;
 mod syntax;
 mod words;

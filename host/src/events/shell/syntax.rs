@@ -8,18 +8,13 @@ use brush_parser::ast::{
     CompoundList, IoFileRedirectKind, IoFileRedirectTarget, IoRedirect, RedirectList,
     SimpleCommand,
 };
-use brush_parser::{ParserOptions, Token};
 
+use super::parse::{self, MAX_NESTING};
 use super::wrappers::{self, Inner};
 use super::{program_name, programs, words};
 use crate::events::call::{Change, Effects, Invocation};
 use crate::events::patch;
 use crate::events::path::{self, Base};
-
-/// The parser backtracks and recurses, so lines past these bounds are only split into words.
-const MAX_SUBSTITUTIONS: usize = 400;
-const MAX_NESTING: usize = 8;
-const MAX_LENGTH: usize = 1 << 20;
 
 pub fn read(line: &str, base: Base, effects: &mut Effects) {
     let variables = HashMap::from([("HOME".to_owned(), path::text(base.home))]);
@@ -43,41 +38,13 @@ struct Streams {
     replaced: Option<PathBuf>,
 }
 
-fn nesting(tokens: &[Token]) -> usize {
-    let depths = tokens.iter().scan(0_usize, |depth, token| {
-        match token.to_str() {
-            "(" | "{" | "[[" | "if" | "case" | "do" => *depth += 1,
-            ")" | "}" | "]]" | "fi" | "esac" | "done" => *depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        Some(*depth)
-    });
-    depths.max().unwrap_or(0)
-}
-
-fn parse(line: &str) -> Option<Vec<CompoundList>> {
-    if line.len() > MAX_LENGTH
-        || line.matches("$(").count() + line.matches("${").count() > MAX_SUBSTITUTIONS
-    {
-        return None;
-    }
-    let options = ParserOptions::default();
-    let tokens =
-        brush_parser::uncached_tokenize_str(&format!("{line}\n"), &options.tokenizer_options())
-            .ok()?;
-    if nesting(&tokens) > MAX_NESTING {
-        return None;
-    }
-    Some(brush_parser::parse_tokens(&tokens, &options).ok()?.complete_commands)
-}
-
 impl Walk<'_> {
     pub fn line(&mut self, line: &str) {
         if self.depth >= MAX_NESTING {
             return;
         }
         self.depth += 1;
-        match parse(line) {
+        match parse::line(line) {
             Some(lists) => lists.iter().for_each(|list| self.list(list)),
             // A shell runs what stands before a syntax error, so guards must still see it.
             None => {

@@ -5,6 +5,7 @@ use brush_parser::word::{
     self, Parameter, ParameterExpr, TildeExpr, WordPiece, WordPieceWithSource,
 };
 
+use super::parse::attempt;
 use super::syntax::Walk;
 use crate::events::path;
 
@@ -18,8 +19,9 @@ pub fn expand(walk: &mut Walk, word: &str) -> String {
     if !word.contains(['\'', '"', '\\', '$', '`', '~']) {
         return word.to_owned();
     }
-    let pieces =
-        (!too_deep(word)).then(|| word::parse(word, &ParserOptions::default()).ok()).flatten();
+    let pieces = (!too_deep(word))
+        .then(|| attempt(|| word::parse(word, &ParserOptions::default())))
+        .flatten();
     match pieces {
         Some(pieces) => join(walk, word, &pieces),
         None => brush_parser::unquote_str(word),
