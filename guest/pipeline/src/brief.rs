@@ -184,8 +184,7 @@ pub fn tell(project: Project, run: &Run, has_forgotten: bool) -> Result<Verdict>
     }
     let (before, now): (Told, Told) = (state::load(), (brief(project, run), headline(run)));
     if has_forgotten || before != now {
-        let task = run.current_task().map(|(id, description)| format!("{id}: {description}"));
-        publish(run.drift_off && run.phase != Phase::Idle, &task.unwrap_or_default());
+        publish(run.drift_off && run.phase != Phase::Idle, &subtask(run));
         state::save(&now)?;
     }
     verdict.context = (has_forgotten || before.0 != now.0).then_some(now.0);
@@ -200,6 +199,22 @@ pub fn forget() -> Result<Verdict> {
         state::save(&Told::default())?;
     }
     Ok(Verdict::pass())
+}
+
+/// For drift's judge, which would take paperwork for drift, and after a resume knows no task.
+fn subtask(run: &Run) -> String {
+    let task = run.current_task().map(|(id, description)| format!("{id}: {description}"));
+    let step = match run.phase {
+        Phase::Spec => "write a spec",
+        Phase::Plan => "write a plan",
+        Phase::Execute => task.as_deref().unwrap_or("make the plan's checks pass"),
+        Phase::Verify => "have the work reviewed",
+        Phase::Gate => "make the lint and type checks pass",
+        Phase::Trace => "record the run in the wiki",
+        Phase::Idle => return String::new(),
+    };
+    let goal = run.spec.as_ref().map_or(&run.request, |spec| &spec.intent);
+    format!("{step} (goal: {})", one_line(goal))
 }
 
 fn publish(drift_off: bool, subtask: &str) {

@@ -10,6 +10,7 @@ use crate::document::{self, Faults, Reader};
 use crate::project::Project;
 use crate::run::{Hold, Phase, Run};
 
+const FIELDS: [&str; 6] = ["pass", "failures", "score", "confidence", "rounds", "debateResult"];
 const CONSENSUS: &str = "CONSENSUS_REACHED";
 const DEBATE_RESULTS: [&str; 4] = [CONSENSUS, "DEADLOCK", "BUDGET_EXHAUSTED", "TIMEOUT"];
 
@@ -37,6 +38,7 @@ pub struct Failure {
 
 fn read(contents: &[u8]) -> Result<Judgement, Faults> {
     let (top, mut reader) = document::parse("invalid-verdict", contents)?;
+    reader.only(&top, &FIELDS);
     for key in ["pass", "score", "rounds", "debateResult"] {
         reader.require(&top, key);
     }

@@ -37,6 +37,8 @@ pub fn identity(words: &[String]) -> String {
         let local = program.trim_start_matches("./");
         *program = TOOL_FOLDERS.iter().find_map(|it| local.strip_prefix(it)).unwrap_or(program);
     }
+    // `npm test --` is `npm test`.
+    words.pop_if(|word| *word == "--");
     shlex::try_join(words).unwrap_or_default()
 }
 
@@ -109,7 +111,10 @@ impl Evidence {
         // A change that the command cannot account for is a removal or a renaming.
         let edited = all_files != self.all_files
             && (files.iter().any(between) || files.iter().all(|file| file.modified < until));
-        self.voided_by = None;
+        // The line that ran this command may be what voided the others, and is yet to be told so.
+        if !self.exits.is_empty() {
+            self.voided_by = None;
+        }
         if edited || own_files != self.own_files {
             self.void_by_newest(&files);
         }

@@ -127,9 +127,11 @@ pub fn witnessed(project: Project, result: &ToolResult) -> Result<Verdict> {
     let advance = if objection.is_none() { advance_on_fresh_evidence } else { advance };
     advance(project, &mut stored.run);
     let run = stored.save(project)?;
-    let objection = objection.filter(|_| !due_commands(project, &run).is_empty()).map(|cause| {
+    let due = due_commands(project, &run);
+    let objection = objection.filter(|_| !due.is_empty()).map(|cause| {
         let command = one_line(result.call.command.as_deref().unwrap_or_default());
         Finding::warning(UNCOUNTED_CHECK, format!("`{command}` does not count: {cause}"))
+            .help(format!("due: {}", one_line(&format!("`{}`", due.join("`, `")))))
     });
     Ok(Verdict::report(objection))
 }

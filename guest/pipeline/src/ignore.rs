@@ -9,6 +9,8 @@ use crate::project::Project;
 
 /// Written by tools at any time, and often not listed in `.gitignore`.
 const TOOL_FOLDERS: [&str; 6] = [".git", ".claude", ".codex", ".pi", "node_modules", "__pycache__"];
+/// What editors and file browsers leave. People list it in their own git settings, out of our reach.
+const LITTER: &str = ".DS_Store\n.idea/\n.*.sw[a-p]\n*~\n.#*";
 
 struct Pattern {
     glob: String,
@@ -22,14 +24,23 @@ struct Pattern {
 }
 
 /// The rules that hold in one folder.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Ignored(Vec<Rc<[Pattern]>>);
 
 impl Ignored {
+    /// The rules that come before any `.gitignore`.
+    pub fn everywhere() -> Self {
+        let excluded = files::read(".git/info/exclude").unwrap_or_default();
+        Self(Vec::new()).adding("", LITTER.as_bytes()).adding("", &excluded)
+    }
+
     /// Adds the `.gitignore` of a folder, given as `a/b/` or, for the workspace, as nothing.
-    pub fn entering(mut self, folder: &str) -> Self {
-        let contents = files::read(&format!("{folder}.gitignore")).unwrap_or_default();
-        let contents = String::from_utf8_lossy(&contents);
+    pub fn entering(self, folder: &str) -> Self {
+        self.adding(folder, &files::read(&format!("{folder}.gitignore")).unwrap_or_default())
+    }
+
+    fn adding(mut self, folder: &str, contents: &[u8]) -> Self {
+        let contents = String::from_utf8_lossy(contents);
         self.0.push(text::lines(&contents).filter_map(|(_, line)| pattern(folder, line)).collect());
         self
     }
@@ -75,7 +86,7 @@ pub fn project_file<'a>(project: Project, path: &'a str) -> Option<&'a str> {
     if relative == path || project.is_paperwork(path) {
         return None;
     }
-    let mut ignored = Ignored::default().entering("");
+    let mut ignored = Ignored::everywhere().entering("");
     for (end, _) in relative.match_indices('/') {
         if ignored.has(&relative[..end], true) {
             return None;

@@ -39,7 +39,8 @@ pub fn obey(project: Project, order: Order) -> Result<Verdict> {
     let verdict = match order.text.to_lowercase().as_str() {
         "resume" => resume(project, order.drift_off),
         "continue" => release(project),
-        "status" => status::reply(project).map(|status| relay(&status.text)),
+        "status" => show_status(project),
+        "help" | "stop" | "cancel" => Err(USAGE.into()),
         "abort" => store::abort(project).and_then(|said| brief::forget().map(|_| relay(&said))),
         _ => start(project, &order),
     };
@@ -50,6 +51,16 @@ pub fn obey(project: Project, order: Order) -> Result<Verdict> {
 
 fn relay(text: &str) -> Verdict {
     Verdict::pass().context(format!("Show the user this, and stop:\n{text}"))
+}
+
+fn show_status(project: Project) -> Result<Verdict> {
+    let status = status::reply(project)?;
+    // The agent is told to stop, so it is not sent back for that.
+    if let Some(mut stored) = store::open_own(project)? {
+        stored.run.send_backs = project.settings.max_send_backs;
+        stored.save(project)?;
+    }
+    Ok(relay(&status.text))
 }
 
 fn start(project: Project, order: &Order) -> Result<Verdict> {

@@ -30,7 +30,7 @@ impl File {
 /// The project's files, nearest to the root first.
 pub fn scan(project: Project) -> Vec<File> {
     let (mut found, mut seen) = (Vec::new(), 0);
-    let mut folders = VecDeque::from([(String::new(), Ignored::default())]);
+    let mut folders = VecDeque::from([(String::new(), Ignored::everywhere())]);
     while let Some((folder, mut ignored)) = folders.pop_front() {
         let absolute = format!("{}/{folder}", project.cx.workspace);
         let absolute = absolute.trim_end_matches('/');

@@ -17,6 +17,8 @@ fn a_verdict_that_contradicts_itself_is_refused() {
         (PASS.replace("CONSENSUS_REACHED", "DEADLOCK"), "only CONSENSUS_REACHED can pass"),
         (PASS.replace("score: 1", "score: 95"), "from 0 to 1"),
         (PASS.replace("true", "'true'"), "true or false"),
+        (FAIL.replace("false, failures", "true, failure"), "the nearest is `failures`"),
+        (PASS.replace("score: 1", "score: 1, confidance: 0.1"), "the nearest is `confidence`"),
         ("Looks good to me".to_owned(), "not a map"),
     ] {
         assert_has(&agent.verdict(&verdict).unwrap_err(), expected);

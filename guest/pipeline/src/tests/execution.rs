@@ -62,7 +62,7 @@ fn tasks_come_in_order_and_a_checkpoint_holds_until_its_commands_pass() {
     let summary = agent.brief();
     assert_has(&summary, "Next task `a`: First");
     assert_eq!(summary.lines().count(), 5);
-    assert_eq!(state::fact("subtask").unwrap(), "a: First");
+    assert_eq!(state::fact("subtask").unwrap(), "a: First (goal: Greet by name)");
     assert_eq!(told(agent.shell("ls")), "");
     assert_has(&agent.done("b").unwrap_err(), "depends on `a`");
     assert_has(&agent.done("z").unwrap_err(), "no task `z`");
@@ -83,7 +83,7 @@ fn tasks_come_in_order_and_a_checkpoint_holds_until_its_commands_pass() {
         agent.exec(command, 0);
     }
     assert_has(&agent.brief(), "l4-verify");
-    assert_eq!(state::fact("subtask"), None);
+    assert_has(&state::fact("subtask").unwrap(), "have the work reviewed");
 }
 
 #[test]
@@ -147,4 +147,15 @@ fn the_record_holds_the_lines_that_the_run_added() {
     let [new, brace] = [b"new".as_slice(), b"}"].map(crc32fast::hash);
     let added = [new.min(brace), new.max(brace)];
     assert_eq!(record["files"], json!([{"path": "a.ts", "added": added, "twins": [brace]}]));
+}
+
+#[test]
+fn npm_test_counts_without_its_idle_dashes() {
+    let task = "- {id: a, description: A, doneCriteria: [{type: no_regression, baseline: main}]}";
+    let mut agent = Agent::executing(json!({}), task);
+    agent.done("a").unwrap();
+    agent.exec("npm test -- one", 0);
+    assert_eq!(agent.phase(), "l3-execute");
+    agent.exec("npm test", 0);
+    assert_eq!(agent.phase(), "l4-verify");
 }

@@ -64,6 +64,7 @@ fn what_is_no_project_file_voids_nothing() {
     agent
         .0
         .write(".gitignore", "\u{feff}/dist\r\n*.log\r\n!keep.log\r\n")
+        .write(".git/info/exclude", "/notes.txt\n")
         .write("a[1]/.gitignore", "out/\n**/gen/*.[oa]\n");
     agent.exec(BIOME, 0);
     agent.exec(TSC, 0);
@@ -75,12 +76,17 @@ fn what_is_no_project_file_voids_nothing() {
         "a[1]/b/gen/x.a",
         "wiki/a.md",
         ".git/index",
+        "notes.txt",
+        "src/.DS_Store",
+        "src/.greet.ts.swp",
+        "src/greet.ts~",
+        ".idea/workspace.xml",
         "target/CACHEDIR.TAG",
     ] {
         agent.tick().write(path, "x");
         assert_eq!(agent.phase(), "l5-l8-trace", "{path}");
     }
-    for path in ["src/dist/a.js", "keep.log", "out/a"] {
+    for path in ["src/dist/a.js", "keep.log", "out/a", "src/notes.txt"] {
         agent.tick().write(path, "x");
         assert_has(&agent.brief(), &format!("as {path} changed"));
         agent.exec(BIOME, 0);
@@ -157,4 +163,18 @@ fn a_newer_state_is_refused_and_left_alone() {
     for command in ["status", "abort"] {
         assert_has(&agent.0.command(command, json!({})).unwrap_err(), "update harness-host");
     }
+}
+
+#[test]
+fn the_agent_is_told_what_keeps_the_gate_shut() {
+    let mut agent = Agent::at_gate();
+    agent.exec(BIOME, 0);
+    let near_miss = agent.exec(&format!("npx {TSC}"), 0).findings.remove(0);
+    assert_eq!(near_miss.help, Some(format!("due: `{TSC}`")));
+
+    let mut logged = testing::shell(&format!("harness-host exec -- {TSC} > tsc.log"));
+    logged.writes = vec![agent.0.cx.absolute("tsc.log")];
+    agent.tick().tool_call(logged);
+    agent.exec_while(TSC, 0, |agent| _ = agent.0.write("tsc.log", "ok"));
+    assert_has(&agent.brief(), "as tsc.log changed");
 }

@@ -28,6 +28,7 @@ fn an_order_that_cannot_be_carried_out_is_not_sent() {
     let mut refusal = |prompt| workspace.prompt(prompt).findings.pop().map(|it| it.message);
     assert_has(&refusal("/harness").unwrap(), "no task");
     assert_has(&refusal("/harness --fast go").unwrap(), "unknown flag `--fast`");
+    assert_has(&refusal("/harness help").unwrap(), "`status` or `abort`");
     assert_has(&refusal("/harness resume").unwrap(), "no run is active");
     assert_eq!(refusal("/harness one"), None);
     assert_has(&refusal("/harness two").unwrap(), "the run for \"one\" is in phase l1-spec");
@@ -138,4 +139,23 @@ fn no_tool_event_starts_the_policy_outside_a_run() {
     assert!(is_started(&agent));
     agent.write(&format!("wiki/runs/{}.md", hash(SPEC)), PAGE);
     assert!(!is_started(&agent));
+}
+
+#[test]
+fn asking_for_the_status_does_not_set_the_agent_to_work() {
+    let mut agent = Agent::at_gate();
+    assert_has(&told(agent.0.prompt("/harness status")), "and stop");
+    assert_eq!(agent.0.agent_stop("At the gate").decision, Decision::Pass);
+    agent.0.prompt("go on");
+    assert_eq!(agent.0.agent_stop("").decision, Decision::Block);
+}
+
+#[test]
+fn the_judge_learns_the_goal_of_a_resumed_run() {
+    let mut agent = Agent::started(json!({}));
+    agent.0.new_session("other");
+    agent.0.prompt("/harness resume");
+    assert_eq!(state::fact("subtask").unwrap(), "write a spec (goal: greet people)");
+    agent.0.prompt("/harness abort");
+    assert_eq!(state::fact("subtask"), None);
 }
