@@ -175,6 +175,17 @@ fn an_error_in_the_bookkeeping_still_gives_a_final_status() {
 }
 
 #[test]
+fn a_run_whose_files_are_cleaned_away_keeps_its_log_and_can_be_cancelled() {
+    let project = with_agent();
+    let id = detach(&project, "mv .harness gone; rm -r gone; touch ready; sleep 600");
+    let record = project.root.join(format!(".harness/runs/{id}.json"));
+    eventually(|| project.root.join("ready").exists() && record.exists());
+    assert_eq!(show(&project, &id)["status"], "running");
+    project.run(&["jobs", "cancel", &id]).ok();
+    assert_eq!(project.run(&["jobs", "logs", &id]).ok().stdout, "> work\ncancelled\n");
+}
+
+#[test]
 fn a_run_cannot_start_another() {
     let project = with_agent();
     let nested = r#""$HOST" start again 2> told; "$HOST" wiki capture 2>> told"#;
@@ -206,10 +217,10 @@ fn a_halt_ends_the_run_while_its_hook_still_waits() {
 }
 
 #[test]
-fn a_run_that_no_hook_saw_says_so() {
+fn a_run_that_no_hook_sees_is_stopped_at_its_first_reply() {
     let reply = r#"echo '{"type":"assistant","message":{"id":"m","content":"Hello"}}'"#;
-    let ended = act(&with_agent(), reply, &["start", "work"]).ok();
-    assert!(ended.stderr.contains("no policy saw this run"), "{ended:?}");
+    let script = format!("{reply}; sleep 600");
+    act(&with_agent(), &script, &["start", "work"]).fails_with("runs none of our hooks");
 }
 
 #[test]
@@ -223,6 +234,7 @@ fn what_cannot_be_done_is_refused_before_anything_starts() {
         (on("codex", "tools", json!(["read"])), "add `shell`"),
         (on("codex", "tools", json!([{"id": "edit"}])), "both or neither"),
         (on("pi", "tools", json!([{"id": "web"}])), "pi does not support `web`"),
+        (on("claude", "tools", json!(["bash"])), "a tool must be read, search, write"),
         (on("pi", "skills", json!(["review"])), "pi does not support `skills`"),
         (on("claude", "skills", json!(["a),Bash"])), "is no name for a skill"),
         (on("claude", "limit", json!({})), "did you mean `limits`?"),

@@ -65,6 +65,33 @@ fn a_job_reports_its_changes_and_rebuilds_the_index() {
 }
 
 #[test]
+fn only_links_that_lead_nowhere_are_broken() {
+    let project = with_wiki();
+    project.write("wiki/images/flow.png", "");
+    project.write("wiki/b/two.md", "");
+    let sound = "[[../b/two]] [[./one]] [[/b/two]] ![[flow.png]] [[1]](https://example.com) [[_TOC_]] $[[1,2]]$";
+    project.write("wiki/a/one.md", format!("{sound}\n\n$5 for [[../b/three]] (or $6)\n"));
+    assert_eq!(
+        act(&project, "", &GARDEN).ok().json()["wiki"]["brokenLinks"],
+        json!([{"page": "a/one.md", "target": "../b/three"}])
+    );
+}
+
+#[test]
+fn an_index_keeps_its_encoding_and_its_line_ends() {
+    let project = with_wiki();
+    let index = project.root.join("wiki/index.md");
+    for mine in [&b"# Caf\xe9\r\n"[..], b"\xef\xbb\xbf# Ours\r\n"] {
+        fs::write(&index, mine).unwrap();
+        act(&project, "", &GARDEN).ok();
+        let rebuilt = fs::read(&index).unwrap();
+        let text = String::from_utf8_lossy(&rebuilt);
+        assert!(rebuilt.starts_with(mine) && text.contains("[[old-queue]]"), "{text}");
+        assert!(!text.replace("\r\n", "").contains('\n'), "{text:?}");
+    }
+}
+
+#[test]
 fn jobs_queue_in_order_and_one_cancelled_while_queued_never_starts() {
     let project = with_wiki();
     let queue = |script| id(act(&project, script, &["wiki", "garden"]));
@@ -86,7 +113,8 @@ fn an_index_that_cannot_be_rebuilt_fails_the_job_and_harms_nothing() {
     let project = with_wiki();
     let outside = project.write(project.home.join("notes.md"), "mine");
     symlink(&outside, project.root.join("wiki/index.md")).unwrap();
-    let ended = act(&project, "", &GARDEN).fails_with("is a link");
+    let ended = act(&project, "touch wiki/new.md", &GARDEN).fails_with("is a link");
+    assert_eq!(ended.json()["wiki"]["created"], json!(["new.md"]));
     assert_eq!(
         (&ended.json()["status"], project.read(outside)),
         (&json!("failed"), "mine".to_owned())
@@ -98,6 +126,9 @@ fn init_waits_for_its_job_and_builds_on_pages_only_when_forced() {
     let project = with_agent();
     act(&project, "", &["wiki", "garden"]).fails_with("there is no wiki in wiki");
     project.write(".harness/config.json", r#"{"wiki": {"folder": "docs/memory"}}"#);
+    for filed in ["hot.md", "consensus/l4-login.md", "runs/1a2b.md"] {
+        project.write(format!("docs/memory/{filed}"), "# Filed\n");
+    }
     let built =
         act(&project, "echo '# Overview' > docs/memory/overview.md", &["wiki", "init"]).ok();
     assert!(built.stderr.contains("created: overview.md"), "{built:?}");

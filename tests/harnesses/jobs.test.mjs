@@ -82,6 +82,7 @@ for (const harness of HARNESSES) {
       assert.deepEqual([status, record.status, record.cause], [3, "done", "gate"]);
       assert.ok(record.reason.includes(`todo ${todo.id}`), record.reason);
     }
+    assert.match((await project.host(["jobs"])).stdout, /done \(gate\)/);
     assert.deepEqual([atTheCall.requests.length, atThePrompt.requests.length, project.exists("beyond")], [2, 0, false]);
   });
 
@@ -174,6 +175,14 @@ test("claude: the hooks of a project that the user trusts stay on", async (t) =>
   project.write({ [join(project.home, ".claude.json")]: { projects: { [project.workspace]: { hasTrustDialogAccepted: true } } } });
   const { record } = await start(project, "claude", () => shell("cat missing"), ["--max-turns", "60", "Mend the build"]);
   assert.deepEqual([project.exists("theirs"), record.cause, record.restarts], [true, "restart_limit", 1]);
+});
+
+test("claude: a run is stopped when the user's settings turn all hooks off", async (t) => {
+  const project = await createProject(t);
+  project.write({ [join(project.home, ".claude/settings.json")]: { disableAllHooks: true } });
+  const { record } = await start(project, "claude", () => shell("sleep 1"), ["--max-turns", "9", "Wait"]);
+  assert.deepEqual([record.status, record.turns], ["failed", 1]);
+  assert.match(record.reason, /runs none of our hooks/);
 });
 
 test("codex: a loop inside its JavaScript tool is restarted too", async (t) => {

@@ -114,7 +114,7 @@ impl WikiCommand {
         let folder = wiki.folder.display();
         let (job, operation, kind, targets) = match self {
             Self::Init { force, job } => {
-                let pages = wiki.snapshot()?.len();
+                let pages = wiki.written_pages()?;
                 ensure!(
                     force || pages == 0,
                     "{folder} has {} already; `wiki garden` tends them, and --force builds on them",

@@ -79,12 +79,6 @@ impl Attempt<'_, '_> {
         let status = self.agent.end()?;
         self.catch_up()?;
         self.close_reply()?;
-        if self.session.is_none() && self.tally.turns > 0 {
-            self.run.warn(format!(
-                "{} ran none of our hooks, so no policy saw this run; see `harness-host doctor`",
-                self.provider.name()
-            ))?;
-        }
         Ok(self.outcome.take().unwrap_or_else(|| Outcome::End(self.own_ending(status))))
     }
 
@@ -121,6 +115,7 @@ impl Attempt<'_, '_> {
             Output::Session(id) => self.run.record.sessions.push(id),
             Output::Reply => {
                 self.close_reply()?;
+                self.check_hooks();
                 self.check_limits(true);
                 self.tally.turns += 1;
                 self.run.log.turn = self.tally.turns;
@@ -163,6 +158,17 @@ impl Attempt<'_, '_> {
     fn close_reply(&mut self) -> Result<()> {
         let usage = self.tally.close_reply();
         usage.map_or(Ok(()), |usage| self.run.log.add(RunEvent::ContextUsage { usage }))
+    }
+
+    /// Every program calls a hook before it asks the model, unless its settings forbid them.
+    fn check_hooks(&mut self) {
+        if self.session.is_none() {
+            let reason = format!(
+                "{} runs none of our hooks, so no policy would see this run; see that its settings do not turn hooks off",
+                self.provider.name()
+            );
+            self.stop(Cause::Provider, reason);
+        }
     }
 
     fn check_limits(&mut self, needs_another_reply: bool) {

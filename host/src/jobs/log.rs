@@ -35,7 +35,7 @@ impl Entry {
 }
 
 pub struct Log<'a> {
-    file: File,
+    pub(super) file: File,
     run: String,
     pub attempt: u32,
     pub turn: u32,

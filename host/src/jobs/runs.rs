@@ -4,7 +4,7 @@
 //! without trusting a pid, which the system may have given to another process.
 
 use std::fs::{self, File, OpenOptions, TryLockError};
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind, Seek};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -47,7 +47,7 @@ impl Runs {
             if ignore.symlink_metadata().is_err() {
                 disk::create(&ignore, b"*\n")?;
             }
-            std::io::Result::Ok(folder)
+            io::Result::Ok(folder)
         };
         lock().with_context(|| format!("cannot keep runs in {}", self.folder.display()))
     }
@@ -58,13 +58,29 @@ impl Runs {
             .with_context(|| format!("cannot write {}", path.display()))
     }
 
+    fn new_log(&self, id: &str) -> Result<File> {
+        let path = self.log_path(id);
+        let log =
+            disk::open_private(&path, OpenOptions::new().read(true).append(true).create_new(true))
+                .with_context(|| format!("cannot write {}", path.display()))?;
+        log.lock()?;
+        Ok(log)
+    }
+
     /// Stores a new run, and gives its log, locked.
     pub fn create(&self, record: &Record) -> Result<File> {
-        let (_lock, path) = (self.lock()?, self.log_path(&record.id));
-        let log = disk::open_private(&path, OpenOptions::new().append(true).create_new(true))
-            .with_context(|| format!("cannot write {}", path.display()))?;
-        log.lock()?;
+        let _lock = self.lock()?;
+        let log = self.new_log(&record.id)?;
         self.write(record)?;
+        Ok(log)
+    }
+
+    /// Writes a log that was removed anew, from the file that is still open.
+    pub fn restore_log(&self, id: &str, mut removed: &File) -> Result<File> {
+        let _lock = self.lock()?;
+        let mut log = self.new_log(id)?;
+        removed.rewind()?;
+        io::copy(&mut removed, &mut log).context("cannot restore the run's log")?;
         Ok(log)
     }
 

@@ -67,6 +67,7 @@ pub enum Tool {
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, deny_unknown_fields)]
+#[serde(expecting = "a tool must be read, search, write, edit, shell, web or mcp")]
 pub enum ToolRequest {
     Named(Tool),
     Object { id: Tool },

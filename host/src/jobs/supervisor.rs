@@ -53,6 +53,7 @@ pub fn supervise(
         .unwrap_or_else(|_| Err(anyhow!("the supervisor crashed")))
         .unwrap_or_else(|error| Ending::Stopped(Cause::Supervisor, format!("{error:#}")));
     run.record.end(ending);
+    let _ = run.restore_log();
     run.runs.save(&mut run.record, |record| {
         // The status must be stored even when the log is what failed.
         let failure = record.reason.clone().filter(|_| record.status == Status::Failed);
@@ -75,11 +76,8 @@ impl Supervisor<'_> {
             return ending;
         }
         // A run that failed may have changed pages too.
-        match (wiki.close(&before), ending) {
-            (Ok(report), ending) => {
-                self.record.wiki = Some(report);
-                ending
-            }
+        match (wiki.close(&before, self.record.wiki.get_or_insert_default()), ending) {
+            (Ok(()), ending) => ending,
             (Err(error), Ok(Ending::Finished)) => Err(error),
             (Err(error), ending) => self.warn(format!("{error:#}")).and(ending),
         }
@@ -143,7 +141,18 @@ impl Supervisor<'_> {
         }
     }
 
+    /// An agent's `git clean` removes the run's files, without which it cannot be seen or cancelled.
+    fn restore_log(&mut self) -> Result<bool> {
+        let id = &self.record.id;
+        let is_removed = !self.runs.log_path(id).exists() && self.place.workspace.is_dir();
+        if is_removed {
+            self.log.file = self.runs.restore_log(id, &self.log.file)?;
+        }
+        Ok(is_removed)
+    }
+
     pub(super) fn save(&mut self) -> Result<()> {
+        self.restore_log()?;
         self.runs.save(&mut self.record, |_| {})
     }
 
@@ -157,6 +166,10 @@ impl Supervisor<'_> {
         let is_due = self.checked.elapsed() > CANCEL_CHECK;
         if is_due {
             self.checked = Instant::now();
+            // A fault here comes up again at the next save.
+            if self.restore_log().unwrap_or_default() {
+                let _ = self.save();
+            }
         }
         if self.record.status == Status::Cancelled
             || self.interrupted.load(Ordering::Relaxed)

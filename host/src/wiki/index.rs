@@ -15,10 +15,14 @@ pub const NAME: &str = "index.md";
 const BEGIN: &str = "<!-- harness-host: generated from here -->";
 const END: &str = "<!-- harness-host: to here -->";
 
-/// A link may name a page by any end of its path, or another file of the wiki.
-pub fn broken_links(folder: &Path, pages: &Snapshot) -> Vec<BrokenLink> {
+/// A link may name a file by any end of its path, or by the way there from its page or the folder.
+pub fn broken_links<'a>(
+    folder: &Path,
+    files: impl Iterator<Item = &'a String>,
+    pages: &Snapshot,
+) -> Vec<BrokenLink> {
     let mut known = HashSet::from([key(NAME)]);
-    for name in pages.keys().map(|name| key(name)) {
+    for name in files.map(|name| key(name)) {
         known.extend(name.match_indices('/').map(|(at, _)| name[at + 1..].to_owned()));
         known.insert(name);
     }
@@ -27,8 +31,11 @@ pub fn broken_links(folder: &Path, pages: &Snapshot) -> Vec<BrokenLink> {
         current.flat_map(|(name, page)| page.links.iter().map(move |target| (name, target)));
     links
         .filter(|(name, target)| {
-            let places = [folder.join(target), folder.join(name).with_file_name(target)];
-            !known.contains(&key(target)) && !places.iter().any(|file| file.is_file())
+            let target = target.trim_start_matches('/');
+            let is_file = |target: &str| {
+                folder.join(target).is_file() || folder.join(name).with_file_name(target).is_file()
+            };
+            !known.contains(&key(target)) && !is_file(target) && !is_file(&format!("{target}.md"))
         })
         .map(|(page, target)| BrokenLink { page: page.clone(), target: target.clone() })
         .collect()
@@ -67,7 +74,15 @@ fn listing(pages: &Snapshot, broken: &[BrokenLink]) -> String {
     sections.iter().map(|((_, title), lines)| format!("\n## {title}\n\n{lines}")).collect()
 }
 
-/// What people have written around the generated part is kept.
+/// What stands before and after the generated part.
+fn around(page: &[u8]) -> Option<(&[u8], &[u8])> {
+    let begin = page.windows(BEGIN.len()).rposition(|it| it == BEGIN.as_bytes())?;
+    let (head, rest) = page.split_at(begin);
+    let end = rest.windows(END.len()).position(|it| it == END.as_bytes())?;
+    Some((head, &rest[end + END.len()..]))
+}
+
+/// What people have written around the generated part is kept, byte for byte.
 pub fn write(folder: &Path, pages: &Snapshot, broken: &[BrokenLink]) -> Result<()> {
     let path = folder.join(NAME);
     let name = path.display();
@@ -76,16 +91,17 @@ pub fn write(folder: &Path, pages: &Snapshot, broken: &[BrokenLink]) -> Result<(
         Err(error) if error.kind() == ErrorKind::NotFound => b"# Index\n".to_vec(),
         read => read.with_context(|| format!("cannot read {name}"))?,
     };
-    let old = text::decode(&old);
-    let (head, tail) =
-        match old.rsplit_once(BEGIN).and_then(|(head, rest)| Some((head, rest.split_once(END)?.1)))
-        {
-            Some((head, tail)) => (head.to_owned(), tail),
-            None => (format!("{}\n\n", old.trim_end()), "\n"),
-        };
-    let new = format!("{head}{BEGIN}\n{}\n{END}{tail}", listing(pages, broken));
+    // Only in UTF-16 can our part not stand among the bytes as they are.
+    let old = if old.contains(&0) { text::decode(&old).into_owned().into_bytes() } else { old };
+    let newline = if old.windows(2).any(|it| it == b"\r\n") { "\r\n" } else { "\n" };
+    let part = format!("{BEGIN}\n{}\n{END}", listing(pages, broken)).replace('\n', newline);
+    let (part, newline) = (part.as_bytes(), newline.as_bytes());
+    let new = match around(&old) {
+        Some((head, tail)) => [head, part, tail].concat(),
+        None => [old.trim_ascii_end(), newline, newline, part, newline].concat(),
+    };
     if new != old {
-        disk::replace(&path, new.as_bytes()).with_context(|| format!("cannot write {name}"))?;
+        disk::replace(&path, &new).with_context(|| format!("cannot write {name}"))?;
     }
     Ok(())
 }

@@ -89,24 +89,42 @@ impl Wiki {
         }
     }
 
-    pub fn snapshot(&self) -> Result<Snapshot> {
-        let mut pages = Snapshot::new();
+    /// Pages and attachments, by their paths from the folder.
+    fn files(&self) -> Result<BTreeMap<String, PathBuf>> {
+        let mut files = BTreeMap::new();
         if !self.path.exists() {
-            return Ok(pages);
+            return Ok(files);
         }
         for entry in
             ignore::WalkBuilder::new(&self.path).standard_filters(false).hidden(true).build()
         {
             let file = entry?.into_path();
-            let name = path::text(file.strip_prefix(&self.path)?);
+            if file.is_file() {
+                files.insert(path::text(file.strip_prefix(&self.path)?), file);
+            }
+        }
+        Ok(files)
+    }
+
+    fn snapshot(&self) -> Result<Snapshot> {
+        let mut pages = Snapshot::new();
+        for (name, file) in self.files()? {
             let is_page = file.extension().is_some_and(|it| it.eq_ignore_ascii_case("md"));
-            if is_page && file.is_file() && name != index::NAME {
+            if is_page && name != index::NAME {
                 let bytes = disk::read(&file, limits::FILE)
                     .with_context(|| format!("cannot read {}", file.display()))?;
                 pages.insert(name.clone(), Page::read(&name, &bytes));
             }
         }
         Ok(pages)
+    }
+
+    /// Leaves out what the pipeline and the skills file there before any wiki is built.
+    pub fn written_pages(&self) -> Result<usize> {
+        let is_filed = |name: &str| {
+            name == "hot.md" || name.starts_with("consensus/") || name.starts_with("runs/")
+        };
+        Ok(self.snapshot()?.keys().filter(|name| !is_filed(name)).count())
     }
 
     /// Readies the wiki for a job, and gives it as it is before.
@@ -116,14 +134,15 @@ impl Wiki {
         self.snapshot()
     }
 
-    /// Rebuilds the index, and tells what has changed.
-    pub fn close(&self, before: &Snapshot) -> Result<Report> {
+    /// Rebuilds the index. The report has what changed even when that fails.
+    pub fn close(&self, before: &Snapshot, report: &mut Report) -> Result<()> {
         let after = self.snapshot()?;
-        let mut report = changes(before, &after);
-        report.folder = self.folder.clone();
-        report.broken_links = index::broken_links(&self.path, &after);
-        index::write(&self.path, &after, &report.broken_links)?;
-        Ok(report)
+        *report = Report {
+            folder: self.folder.clone(),
+            broken_links: index::broken_links(&self.path, self.files()?.keys(), &after),
+            ..changes(before, &after)
+        };
+        index::write(&self.path, &after, &report.broken_links)
     }
 }
 

@@ -35,7 +35,9 @@ fn field(frontmatter: &str, key: &str) -> Option<String> {
 impl Page {
     pub fn read(name: &str, bytes: &[u8]) -> Self {
         let markdown = text::decode(bytes).replace("\r\n", "\n").replace('\r', "\n");
-        let options = Options::ENABLE_WIKILINKS | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
+        let options = Options::ENABLE_WIKILINKS
+            | Options::ENABLE_MATH
+            | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
         let (mut frontmatter, mut heading, mut links) = ("", None, Vec::new());
         let mut words = String::new();
         for (event, span) in Parser::new_ext(&markdown, options).into_offset_iter() {
@@ -44,7 +46,11 @@ impl Page {
                     frontmatter = &markdown[span]
                 }
                 Event::Start(Tag::Heading { .. }) => words.clear(),
-                Event::Text(text) | Event::Code(text) if heading.is_none() => words += &text,
+                Event::Text(text) | Event::Code(text) | Event::InlineMath(text)
+                    if heading.is_none() =>
+                {
+                    words += &text
+                }
                 Event::End(TagEnd::Heading(_)) if heading.is_none() => {
                     heading = Some(words.clone())
                 }
@@ -59,7 +65,10 @@ impl Page {
                         .unwrap_or_default()
                         .trim_end_matches('\\')
                         .trim();
-                    if !target.is_empty() && !links.iter().any(|known| known == target) {
+                    // `[[1]](address)` is a citation, and `[[_TOC_]]` a forge's table of contents.
+                    let after = markdown[span.start..].split_once("]]").unwrap_or_default().1;
+                    let is_link = !after.starts_with('(') && !matches!(target, "" | "_TOC_");
+                    if is_link && !links.iter().any(|known| known == target) {
                         links.push(target.to_owned());
                     }
                 }

@@ -114,7 +114,8 @@ fn wiki_lines(record: &Record) -> Vec<(&'static str, String)> {
         [("created", created), ("updated", updated), ("archived", archived), ("removed", removed)];
     let changed = lists.into_iter().filter(|(_, pages)| !pages.is_empty());
     let mut lines: Vec<_> = changed.map(|(label, pages)| (label, pages.join(", "))).collect();
-    if lines.is_empty() {
+    // Any other run may have ended without a second snapshot.
+    if lines.is_empty() && record.status == Status::Done {
         lines.push(("wiki", "no change".to_owned()));
     }
     lines.extend(
@@ -178,11 +179,9 @@ pub fn table(records: &[Record]) -> io::Result<()> {
     for (record, provider) in records.iter().zip(providers) {
         let (id, created, task) =
             (printable(&record.id), local(record.created_at), one_line(&task(record), 50));
-        writeln!(
-            out,
-            "{id}  {:9}  {provider:width$}  {DIM}{created}{DIM:#}  {task}",
-            record.status
-        )?;
+        let gate = if record.cause == Some(Cause::Gate) { " (gate)" } else { "" };
+        let status = format!("{}{gate}", record.status);
+        writeln!(out, "{id}  {status:11}  {provider:width$}  {DIM}{created}{DIM:#}  {task}")?;
     }
     out.flush()
 }
