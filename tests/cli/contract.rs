@@ -270,6 +270,7 @@ fn an_agent_cannot_run_what_is_kept_for_people() {
     };
     let kept = [
         "harness-host trust",
+        "npx --yes harness-host probe approve x",
         "cd x && /bin/harness-host --workspace . uninstall pi",
         "sh -c 'harness-host policy add a.wasm'",
         "harness-host exec -- harness-host probe approve x",

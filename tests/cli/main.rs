@@ -17,6 +17,7 @@ mod model;
 mod paths;
 mod pipeline;
 mod probing;
+mod released;
 mod run;
 mod skill_lint;
 mod support;

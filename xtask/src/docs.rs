@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
-use crate::host::{self, Scratch, repository, stdout};
+use crate::host::{Scratch, repository, stdout};
 
 const MARK: &str = "<!-- rules -->\n";
 
@@ -18,8 +18,8 @@ struct Rule {
 }
 
 /// With `check`, fails where a file is out of date instead.
-pub fn generate(check: bool) -> Result<()> {
-    let scratch = Scratch::new(&host::binary()?)?;
+pub fn generate(binary: &Path, check: bool) -> Result<()> {
+    let scratch = Scratch::new(binary)?;
     let rules: Vec<Rule> =
         serde_json::from_str(&stdout(&mut scratch.host(&["explain", "--json"]))?)?;
     for rules in rules.chunk_by(|a, b| a.policy == b.policy) {

@@ -22,8 +22,9 @@ pub fn test() -> Result<()> {
     succeed(&mut cargo("guest", &["test", "--locked", "--workspace"]))?;
     // In release, so that wasmtime is built once for the tests, the benchmarks and use.
     succeed(&mut cargo("", &["test", "--locked", "--release"]))?;
-    docs::generate(true)?;
-    succeed(node::npm(&["test"])?.env("HARNESS_HOST_BIN", host::binary()?))
+    let binary = host::target_dir().join("release/harness-host");
+    docs::generate(&binary, true)?;
+    succeed(node::npm(&["test"])?.env("HARNESS_HOST_BIN", binary))
 }
 
 fn clippy(workspace: &str, arguments: &str) -> Result<()> {

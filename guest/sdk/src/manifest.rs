@@ -33,7 +33,7 @@ impl Manifest {
         self
     }
 
-    /// The policy gets no events and shows no tools unless one of these globs matches a file.
+    /// The policy gets no events or files to check, and shows no tools, unless one of these globs matches a file.
     #[must_use]
     pub fn active_when(mut self, globs: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.active_when.extend(strings(globs));

@@ -13,6 +13,8 @@ use crate::events::{Decision, Event, Finding, Severity, Verdict};
 use crate::store::claims::{self, Claim};
 
 const PROGRAM: &str = "harness-host";
+/// Programs that run another by its name, among flags of their own.
+const LAUNCHERS: [&str; 8] = ["npx", "bunx", "pnpm", "yarn", "uv", "mise", "direnv", "watch"];
 
 /// The first two words that are no flags.
 pub fn command_words(arguments: &[String]) -> [&str; 2] {
@@ -43,7 +45,8 @@ fn own_invocations(call: &Call) -> impl Iterator<Item = &[String]> {
         program_name(word) == PROGRAM || (word.starts_with(['$', '`']) && word.contains(PROGRAM))
     };
     call.effects.invocations.iter().filter_map(move |run| {
-        run.argv.split_first().filter(|(first, _)| is_ours(first)).map(|(_, rest)| rest)
+        let at = run.argv.iter().position(|word| is_ours(word))?;
+        (at == 0 || LAUNCHERS.contains(&run.program())).then(|| &run.argv[at + 1..])
     })
 }
 
