@@ -28,7 +28,7 @@ pub const COMPONENT: usize = 128 * MB;
 pub const JOURNAL: usize = 4 * MB;
 
 /// Deadlines count CPU time, so that a busy machine raises no false alarm.
-pub const EVENT_TIME: Duration = Duration::from_millis(500);
+pub const EVENT_TIME: Duration = Duration::from_millis(600);
 /// Added for each megabyte handed to a check.
 pub const TIME_PER_MB: Duration = Duration::from_secs(1);
 pub const COMMAND_TIME: Duration = Duration::from_secs(20);

@@ -157,7 +157,7 @@ fn against_prints_only_what_would_change() {
     let output = project.run(&["run", "--against", "other.json", "past.jsonl"]).ok();
     assert_eq!(
         output.stdout,
-        "past.jsonl: call 1  probe: {\"steps\":\"block\"}\n  + warning probe/said: block\n  + → block\n"
+        "past.jsonl: call 2  probe: {\"steps\":\"block\"}\n  + warning probe/said: block\n  + → block\n"
     );
     assert_eq!(output.stderr, "past.jsonl: 1 of 3 events would change\n");
     let changes =

@@ -223,6 +223,8 @@ fn a_declared_command_has_flags_help_json_and_a_dry_run() {
 
     project.run(&["probe", "do"]).fails_with("<STEPS>");
     project.run(&["probe", "do", "", "--code", "many"]).fails_with("must be a whole number");
+    assert_eq!(project.run(&["help", "probe", "do"]).ok().stdout, help);
+    assert!(project.run(&["drift", "--help"]).ok().stdout.contains("no commands"));
     project.run(&["prob"]).fails_with("did you mean `probe`");
     project.run(&["run", "--nonsense"]).fails_with("--nonsense");
 }

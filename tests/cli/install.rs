@@ -56,6 +56,7 @@ fn installing_twice_changes_nothing_and_uninstalling_leaves_nothing() {
             project.root.join(".github/ISSUE_TEMPLATE/harness-spec.yml").exists(),
             "{harness} still needs it"
         );
+        assert_eq!(project.root.join(".github/ISSUE_TEMPLATE").read_dir().unwrap().count(), 1);
         project.run(&["uninstall", harness]).ok();
     }
     assert_eq!(tree(&project.root), before);

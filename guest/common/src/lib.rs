@@ -8,6 +8,7 @@ pub mod hash;
 pub mod markdown;
 pub mod prose;
 pub mod secrets;
+pub mod spelling;
 pub mod text;
 pub mod time;
 pub mod yaml;

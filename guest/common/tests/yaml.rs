@@ -74,7 +74,7 @@ fn frontmatter_is_found_as_people_save_it() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 1000, failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 1000, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn quoted_text_reads_back(text in "(?s).{0,12}|[a-z0-9:# ,'-]{0,8}") {

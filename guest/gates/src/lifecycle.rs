@@ -1,6 +1,6 @@
 //! The order of phases, who works on each, and the values that a Phase file may hold.
 
-use harness_policy::nearest;
+use policy_common::spelling::nearest;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

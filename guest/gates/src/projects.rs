@@ -1,6 +1,7 @@
 //! Where projects lie, and how they are named: `{Department}/Projects/{Slug}/{Slug}_Phase.md`.
 
-use harness_policy::{Context, Result, files, nearest};
+use harness_policy::{Context, Result, files};
+use policy_common::spelling::nearest;
 
 use crate::lifecycle::shortened;
 use crate::phase_file::{self, PhaseFile};

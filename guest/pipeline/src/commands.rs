@@ -17,7 +17,7 @@ struct Nothing {}
 
 #[derive(Deserialize, JsonSchema)]
 struct Document {
-    /// A YAML or JSON file, or `-` for standard input.
+    /// A YAML or JSON file.
     #[schemars(extend("format" = "text-file"))]
     file: String,
 }

@@ -103,7 +103,8 @@ impl Reader {
         for (key, _) in map.as_map().unwrap_or_default() {
             let name = key.text().unwrap_or_default();
             if !keys.contains(&name) {
-                let meant = harness_policy::nearest(name, keys.iter().copied()).unwrap_or_default();
+                let meant = policy_common::spelling::nearest(name, keys.iter().copied())
+                    .unwrap_or_default();
                 self.fault(key, format!("unknown field `{name}`; the nearest is `{meant}`"));
             }
         }

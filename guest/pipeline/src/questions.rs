@@ -17,7 +17,7 @@ pub const NATIVE_TOOLS: [&str; 2] = ["AskUserQuestion", "request_user_input"];
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Round {
-    /// All that is open now, as one round.
+    /// All that is open now, as one round. Each is {id, question, options?}.
     questions: Vec<Question>,
 }
 

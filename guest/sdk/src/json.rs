@@ -17,12 +17,6 @@ pub(crate) fn schema<T: JsonSchema>() -> String {
     schema.to_value().to_string()
 }
 
-/// The choice that `word` most likely misspells, for a "did you mean".
-pub fn nearest<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let word = word.to_lowercase();
-    choices.into_iter().min_by_key(|choice| strsim::osa_distance(&word, &choice.to_lowercase()))
-}
-
 /// Reads JSON that the host wrote, so a place in that text would tell the user nothing.
 pub(crate) fn parse<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, String> {
     serde_json::from_str(text).map_err(|error| {

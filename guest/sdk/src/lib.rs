@@ -56,7 +56,6 @@ pub use bindings::types::{
 };
 pub use command::Arguments;
 pub use error::{Error, Result};
-pub use json::nearest;
 pub use policy::Policy;
 
 #[doc(hidden)]

@@ -9,9 +9,9 @@ use serde_json::json;
 
 use super::output::{self, BOLD};
 use super::run::replay;
-use super::timeline::{label, subject};
+use super::timeline::{Calls, subject};
 use crate::Host;
-use crate::events::{Decision, Event, EventKind, Verdict};
+use crate::events::{Decision, Event, Verdict};
 use crate::text::{count, printable};
 
 pub struct Comparison {
@@ -25,7 +25,7 @@ impl Comparison {
     /// Says whether the whole file could be read.
     pub fn file(&mut self, file: &Path, out: &mut impl Write) -> Result<bool> {
         self.hosts.iter_mut().for_each(Host::forget);
-        let (mut events, mut results, mut changed) = (0, 0, 0);
+        let (mut events, mut calls, mut changed) = (0, Calls::default(), 0);
         let name = printable(&file.to_string_lossy()).into_owned();
         let read = replay(file, |harness, event| {
             // Both must see one time, or a policy that prints it would always differ.
@@ -37,6 +37,7 @@ impl Comparison {
                 verdict.findings.retain(|finding| self.notes || finding.is_alarm());
                 verdict
             });
+            let label = calls.label(&event);
             events += 1;
             if before != after {
                 changed += 1;
@@ -48,14 +49,13 @@ impl Comparison {
                 } else {
                     show(
                         out,
-                        &format!("{name}: {}", label(&event, results)),
+                        &format!("{name}: {label}"),
                         &event,
                         [&before, &after],
                         &self.hosts[0].place.workspace,
                     )?;
                 }
             }
-            results += usize::from(matches!(event.kind, EventKind::ToolResult(_)));
             Ok(())
         })?;
         out.flush()?;

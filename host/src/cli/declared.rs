@@ -31,10 +31,12 @@ pub fn run(global: &Global, words: &[String]) -> Result<ExitCode> {
     };
     ensure!(policy.mode != Mode::Off, "the policy {name} is off in the configuration");
     let manifest = host.manifest(policy)?;
-    ensure!(
-        !manifest.commands.is_empty(),
-        "the policy {name} has no commands; see `harness-host policy inspect {name}`"
-    );
+    if manifest.commands.is_empty() {
+        let hint = format!("{name} has no commands; see `harness-host policy inspect {name}`");
+        ensure!(words.iter().any(|word| word == "--help" || word == "-h"), "the policy {hint}");
+        writeln!(io::stdout(), "{}\n\n{hint}", printable(&manifest.summary))?;
+        return Ok(ExitCode::SUCCESS);
+    }
 
     let matches = command_line(name, &manifest)?.try_get_matches_from(words)?;
     let (chosen, given) = matches.subcommand().context("no command was named")?;

@@ -94,9 +94,19 @@ pub fn run_command_line() -> ExitCode {
     // Exit code 2 means "block" to a harness, so a usage error must not leave by clap's default.
     let result = match hook::Hook::from_plain_arguments() {
         Some(hook) => hook.run(&Global::default()),
-        None => Cli::try_parse().map_err(anyhow::Error::from).and_then(Cli::run),
+        None => Cli::try_parse_from(arguments()).map_err(anyhow::Error::from).and_then(Cli::run),
     };
     result.unwrap_or_else(|error| output::fail(&error))
+}
+
+/// `help X` becomes `X --help`, which a policy answers too.
+fn arguments() -> Vec<std::ffi::OsString> {
+    let mut arguments: Vec<_> = std::env::args_os().collect();
+    if arguments.get(1).is_some_and(|word| word == "help") {
+        arguments.remove(1);
+        arguments.push("--help".into());
+    }
+    arguments
 }
 
 impl Cli {

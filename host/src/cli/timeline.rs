@@ -1,6 +1,6 @@
 //! Shows a person what fired in a session, at which call and why.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -8,8 +8,10 @@ use super::output::{BOLD, DIM, severity_style};
 use crate::events::call::command_line;
 use crate::events::{Decision, Event, EventKind, Finding, Severity, Verdict};
 use crate::host::rules::POLICY_FAILED;
+use crate::store::session::remember;
 use crate::text::{count, one_line, printable};
 
+const MAX_OPEN_CALLS: usize = 256;
 const WIDTH: usize = 72;
 const INDENT: &str = "            ";
 
@@ -18,7 +20,7 @@ pub struct Timeline {
     workspace: PathBuf,
     shows_notes: bool,
     events: usize,
-    results: usize,
+    calls: Calls,
     /// Findings by severity.
     severities: [usize; 3],
     rules: BTreeMap<String, usize>,
@@ -50,15 +52,35 @@ pub fn subject(event: &Event) -> String {
     one_line(&text, WIDTH)
 }
 
-/// Where the event stands, given the results before it.
-pub fn label(event: &Event, results_before: usize) -> String {
-    match &event.kind {
-        EventKind::ToolCall { .. } | EventKind::ToolResult(_) => {
-            format!("call {}", results_before + 1)
-        }
-        EventKind::BeforeAgentStart { .. } => "prompt".to_owned(),
-        EventKind::AgentStop { .. } => "stop".to_owned(),
-        kind => one_line(kind.name().trim_start_matches("session_"), 20),
+/// Numbers a session's calls, so that a call and its result share one.
+#[derive(Default)]
+pub struct Calls {
+    count: usize,
+    /// The ids and numbers of those that await a result.
+    open: VecDeque<(Option<String>, usize)>,
+}
+
+impl Calls {
+    /// Where the event stands.
+    pub fn label(&mut self, event: &Event) -> String {
+        let id = event.id_text();
+        let number = match &event.kind {
+            EventKind::ToolCall { .. } => {
+                self.count += 1;
+                remember(&mut self.open, (id, self.count), MAX_OPEN_CALLS);
+                self.count
+            }
+            EventKind::ToolResult(_) => {
+                let at = self.open.iter().rposition(|(open, _)| *open == id);
+                let opened = at.and_then(|at| self.open.remove(at)).map(|(_, number)| number);
+                self.count += usize::from(opened.is_none());
+                opened.unwrap_or(self.count)
+            }
+            EventKind::BeforeAgentStart { .. } => return "prompt".to_owned(),
+            EventKind::AgentStop { .. } => return "stop".to_owned(),
+            kind => return one_line(kind.name().trim_start_matches("session_"), 20),
+        };
+        format!("call {number}")
     }
 }
 
@@ -73,7 +95,7 @@ impl Timeline {
             workspace: workspace.to_owned(),
             shows_notes,
             events: 0,
-            results: 0,
+            calls: Calls::default(),
             severities: [0; 3],
             rules: BTreeMap::new(),
             decisions: BTreeMap::new(),
@@ -99,12 +121,11 @@ impl Timeline {
         if self.is_empty() {
             self.title(out)?;
         }
-        let label = label(event, self.results);
+        let label = self.calls.label(event);
         self.events += 1;
         if let EventKind::Unknown(name) = &event.kind {
             self.unknown.get_or_insert_with(|| (0, one_line(name, 40))).0 += 1;
         }
-        self.results += usize::from(matches!(event.kind, EventKind::ToolResult(_)));
         let shown: Vec<&Finding> =
             verdict.findings.iter().filter(|finding| self.tally(finding)).collect();
         // Text that comes of a finding would only say it again.
@@ -190,7 +211,7 @@ impl Timeline {
             out,
             "{}, {}: {}",
             count(self.events, "event"),
-            count(self.results, "call"),
+            count(self.calls.count, "call"),
             parts.join(", ")
         )?;
         if let Some((number, name)) = &self.unknown {

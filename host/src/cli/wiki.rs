@@ -43,6 +43,7 @@ pub enum WikiCommand {
     },
     /// Take in a document or a folder, in the background
     Ingest {
+        /// Documents or folders
         #[arg(required = true, value_name = "PATH")]
         paths: Vec<PathBuf>,
         #[command(flatten)]

@@ -82,6 +82,8 @@ fn the_headline_is_the_line_that_states_the_error() {
 }
 
 proptest::proptest! {
+    #![proptest_config(proptest::test_runner::Config { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
     #[test]
     fn any_output_can_be_read(output in "([0-9:./ -]|[a-fmsTxµé\r\n\x1b\\[]|/tmp/|pid |error){0,40}") {
         let result = harness_policy::testing::shell("make").fails(&output);

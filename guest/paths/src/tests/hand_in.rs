@@ -189,6 +189,8 @@ fn warns_of_the_current_runs_that_lack_a_brief_or_an_outcome() {
 }
 
 proptest! {
+    #![proptest_config(proptest::test_runner::Config { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
     #[test]
     fn no_text_hides_a_path_on_the_next_line(
         noise in "(/|//|~|\\$HOME|file:|http:|evidence|tmp|\\]\\(|[\"'`<>*_.é“ %]){0,24}",

@@ -1,6 +1,7 @@
 //! A task's done criteria.
 
-use harness_policy::{nearest, rule};
+use harness_policy::rule;
+use policy_common::spelling::nearest;
 use policy_common::yaml::Node;
 use serde::{Deserialize, Serialize};
 

@@ -163,7 +163,7 @@ fn bombs_are_refused() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 500, failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 500, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn a_mended_description_is_whole(text in "Use (a|é|: |:| #|\"|'|\\\\|\\[|, | b){1,8}c") {

@@ -32,13 +32,25 @@ pub struct Jobs {
 #[derive(clap::Subcommand)]
 enum JobsCommand {
     /// Show a run's record
-    Show { id: String },
+    Show {
+        /// The run's id, or its beginning or end
+        id: String,
+    },
     /// Print a run's events so far
-    Logs { id: String },
+    Logs {
+        /// The run's id, or its beginning or end
+        id: String,
+    },
     /// Print a run's events until it ends, and exit as `start` would; Ctrl-C leaves it running
-    Attach { id: String },
+    Attach {
+        /// The run's id, or its beginning or end
+        id: String,
+    },
     /// End a run and every process that it started
-    Cancel { id: String },
+    Cancel {
+        /// The run's id, or its beginning or end
+        id: String,
+    },
     /// Be the supervisor of a queued run, whose locked log is stdin
     #[command(hide = true)]
     Supervise { id: String },

@@ -48,7 +48,7 @@ pub fn files(harness: Harness, scope: &Scope, program: &str) -> Result<BTreeMap<
         files.extend(wiring::embedded("integrations/plugin/commands", folder.join("commands")));
     }
     if let Scope::Project(root) = scope {
-        files.extend(wiring::embedded("templates", root.join(".github/ISSUE_TEMPLATE")));
+        files.extend(wiring::embedded("templates/issues", root.join(".github/ISSUE_TEMPLATE")));
     }
     Ok(files)
 }
