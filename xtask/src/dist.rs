@@ -123,7 +123,10 @@ fn archive(components: &Path, stage: &Path, out: &Path) -> Result<PathBuf> {
     succeed(build.env("HARNESS_HOST_COMPONENTS", components))?;
     let (binary, folder) = (target_dir().join("release/harness-host"), stage.join(NAME));
     copy(&binary, &folder.join("harness-host"))?;
-    for path in tracked(&[&["docs", "examples/sessions"], &PAPERS[..]].concat())? {
+    for path in tracked(
+        &[&["docs", "examples/sessions", "examples/policies", "schemas", "wit"], &PAPERS[..]]
+            .concat(),
+    )? {
         copy(&path, &folder.join(&path))?;
     }
 
