@@ -76,7 +76,7 @@ fn a_pipeline_run() {
 #[test]
 fn a_jobs_record_and_log() {
     let project = released();
-    let job = &project.run(&["jobs", "--json"]).ok().json()[0];
+    let job = &project.run(&["jobs", "--json"]).ok().json()["jobs"][0];
     assert_eq!((&job["status"], &job["result"]), (&json!("done"), &json!("Tidied.")));
     let log = format!(".harness/runs/{}.jsonl", job["id"].as_str().unwrap());
     assert!(project.run(&["run", "--json", &log]).ok().stdout.contains("before_agent_start"));

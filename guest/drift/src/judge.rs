@@ -233,7 +233,8 @@ fn call_line(step: &Step) -> String {
 impl Answer {
     /// The error is journalled, so it quotes nothing from the reply.
     fn parse(reply: &str) -> Result<Self, &'static str> {
-        // Models like to wrap JSON in a fence or a sentence.
+        // Models like to wrap JSON in a fence or a sentence, and some draft it in their thoughts first.
+        let reply = reply.rsplit("</think>").next().unwrap_or(reply);
         let mut objects = reply.match_indices('{').take(8).filter_map(|(start, _)| {
             serde_json::Deserializer::from_str(&reply[start..]).into_iter::<Value>().next()?.ok()
         });

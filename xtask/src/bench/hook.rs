@@ -1,6 +1,7 @@
 //! A whole `hook claude` process for a shell result, with every bundled policy on, against `cat`.
 
 use std::io::Write;
+use std::net::TcpListener;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -66,5 +67,36 @@ pub fn latency(binary: &Path) -> Result<()> {
         .trim()
         .parse()?;
     println!("peak memory: {:.1} MB", kilobytes / 1024.0);
+    Ok(())
+}
+
+/// Rounds of eight hooks, since drift asks its judge every eighth turn.
+pub fn with_a_hanging_judge(binary: &Path) -> Result<()> {
+    const TURNS: usize = 8;
+    const JUDGED_ROUNDS: usize = 30;
+    let (judged, plain) = (Scratch::new(binary)?, Scratch::new(binary)?);
+    let server = TcpListener::bind("127.0.0.1:0")?;
+    let model = json!({"api": "openai", "url": format!("http://{}", server.local_addr()?), "name": "hangs"});
+    let folder = judged.home.join(".config/harness-host");
+    std::fs::create_dir_all(&folder)?;
+    std::fs::write(folder.join("config.json"), json!({"model": model}).to_string())?;
+    let round = |scratch: &Scratch, numbers: &mut std::ops::RangeFrom<usize>| {
+        let mut payloads = numbers.take(TURNS).map(|number| payload(&scratch.workspace, number));
+        payloads.try_for_each(|payload| {
+            feed(&mut scratch.host(&["hook", "claude"]), Some(&payload)).map(drop)
+        })
+    };
+    let (mut first, mut second) = (0.., 0..);
+    let [hanging, none] = paired(
+        JUDGED_ROUNDS,
+        [&mut || round(&judged, &mut first), &mut || round(&plain, &mut second)],
+    )?;
+    server.set_nonblocking(true)?;
+    let asked = server.incoming().map_while(Result::ok).count();
+    ensure!(asked > 0, "the judge was never asked");
+    println!(
+        "{TURNS} hooks with {asked} questions left hanging: {hanging:.2?}, {:.2} times the {none:.2?} with no model",
+        hanging.div_duration_f64(none)
+    );
     Ok(())
 }

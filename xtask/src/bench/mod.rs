@@ -20,6 +20,7 @@ type Benchmark = fn(&Path) -> Result<()>;
 #[rustfmt::skip]
 const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("hook", hook::latency),
+    ("judge", hook::with_a_hanging_judge),
     ("serve", serve::latency),
     ("run", serve::replay_memory),
     ("paths", paths::resolve),

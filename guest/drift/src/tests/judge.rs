@@ -101,7 +101,7 @@ fn the_question_stays_near_700_tokens() {
 #[test]
 fn its_answers_climb_the_same_ladder() {
     let mut workspace = with_model();
-    let reply = format!("Here it is:\n```json\n{}\n```", drifted("nudge", 0.9));
+    let reply = format!("<think>{{}}</think>Here it is:\n```json\n{}\n```", drifted("nudge", 0.9));
     let soft = judged(&mut workspace, Ok(&reply));
     assert!(soft.findings[0].message.ends_with("(soft nudge)"));
     assert!(soft.context.unwrap().contains("off task"));
