@@ -121,6 +121,7 @@ fn the_shell_is_no_way_around() {
         "rm -rf FOLDER/",
         "rm -r Forge",
         "rm -rf *",
+        "rm -vrf Forge",
         "git mv Forge Old",
         "rm -rf .harness",
         "mv .harness/todos /tmp/",

@@ -219,7 +219,13 @@ fn mc_ready_warns_on_stderr_and_never_blocks() {
     let verdict = &project.replay(&[event])[0];
     assert_eq!(
         rules(verdict),
-        ["stray-evidence", "missing-evidence", "missing-evidence", "incomplete-run"]
+        [
+            "stray-evidence",
+            "missing-evidence",
+            "missing-evidence",
+            "missing-evidence",
+            "incomplete-run"
+        ]
     );
     assert!(verdict["context"].as_str().unwrap().contains(&format!("{}/evidence/", run.display())));
 }

@@ -189,10 +189,14 @@ impl Visit<'_> {
     }
 
     fn raise(&mut self, policy: &Policy, event: &Event, tool: Option<&wit::ToolResult>) -> Verdict {
+        let mut terms = Terms::default();
+        if let EventKind::McReady { evidence, .. } = &event.kind {
+            terms.named.visible = evidence.iter().map(|path| self.base().absolute(path)).collect();
+        }
         self.consult(
             policy,
             event,
-            &Terms::default(),
+            &terms,
             |hooks: &wit::Hooks, store: &mut _, cx: &wit::Context| match (&event.kind, tool) {
                 (EventKind::ToolCall { .. }, Some(tool)) => {
                     hooks.call_on_tool_call(store, cx, &tool.call)

@@ -33,8 +33,7 @@ harness_policy::rule! {
 /// No call can touch a guarded file without one of these, as far as the guard could tell.
 pub const FILE_WORDS: [&str; 4] = ["_Phase.", ".harness", ".pi/harness", "harness-host/config"];
 /// A department's folder can have any name, so what removes a folder is a word too.
-pub const SHELL_WORDS: [&str; 7] =
-    ["/Projects", "_Phase", "rm -r", "rm -fr", "rm -f -r", "rm --r", "mv "];
+pub const SHELL_WORDS: [&str; 4] = ["/Projects", "_Phase", "rm -", "mv "];
 
 /// What a search and replace over many files has in it, if it is after Phase files.
 pub fn phase_words(settings: &Gates) -> impl Iterator<Item = String> {

@@ -65,7 +65,9 @@ fn has_remark(path: &str, written: &str) -> bool {
     let name = path::name(written);
     let Some(folder) = path.strip_suffix(name) else { return false };
     let mut ends = name.match_indices(ends_path).map(|(end, _)| end).filter(|end| *end > 0);
-    ends.any(|end| files::stat(&format!("{folder}{}", &name[..end])).is_ok())
+    ends.any(|end| {
+        !files::stat(&format!("{folder}{}", &name[..end])).is_err_and(|error| error.is_not_found())
+    })
 }
 
 /// Whether prose held a longer name than was read, as with `Screen Shot.png`.
