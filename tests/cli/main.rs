@@ -20,6 +20,7 @@ mod probing;
 mod released;
 mod run;
 mod skill_lint;
+mod snapshots;
 mod support;
 mod toolchains;
 mod wiki;
