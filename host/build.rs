@@ -53,7 +53,7 @@ fn main() -> Result<()> {
 fn layout_hash(package: &Path) -> Result<String> {
     let mut hash = Sha256::new_with_prefix(env::var("CARGO_PKG_VERSION")?);
     for folder in
-        ["src/config", "src/model", "src/runtime", "wit"].map(|folder| package.join(folder))
+        ["src/config", "src/model", "src/sandbox", "wit"].map(|folder| package.join(folder))
     {
         watch(&folder);
         for name in sorted_names(&folder)? {

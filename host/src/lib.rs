@@ -15,28 +15,52 @@
 //! # Ok::<(), harness_host::Error>(())
 //! ```
 
+#![cfg_attr(
+    not(feature = "cli"),
+    expect(dead_code, reason = "some of the engine serves only `cli`")
+)]
+
+// The layers, from the bottom up. Each imports only those before it.
 mod assets;
-mod cli;
-mod config;
-mod events;
-mod harness;
-mod host;
-mod jobs;
 mod limits;
-mod model;
-mod runtime;
-mod store;
+mod process;
 mod text;
-mod transcripts;
+
+mod events;
+
+mod store;
+
+mod model;
+mod sandbox;
+
+mod config;
+
+mod engine;
+
+// Without `cli`, a harness is only the names of its tools.
+#[cfg_attr(not(feature = "cli"), path = "harnesses/list.rs")]
+mod harnesses;
+
+#[cfg(feature = "cli")]
 mod wiki;
 
+#[cfg(feature = "cli")]
+mod jobs;
+
+#[cfg(feature = "cli")]
+mod cli;
+
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::run_command_line;
-pub use events::{Decision, Event, Finding, Question, Severity, Verdict};
-pub use host::commands::{Tool, ToolOutput};
-pub use host::{Host, Options};
+pub use engine::check::CheckReport;
+pub use engine::commands::{Tool, ToolOutput};
+pub use engine::{Host, Options};
+pub use events::{Decision, Edit, Event, Finding, Question, Severity, Verdict};
+// All that the engine knows of the harnesses.
+use harnesses::DIALECTS;
 
-/// Why a host could not be opened, or an event not read. The message names the cause.
+/// Why a host could not be opened, an event not read, or a path not checked. The message names the cause.
 #[derive(Debug, thiserror::Error)]
 #[error("{0:#}")]
 pub struct Error(anyhow::Error);

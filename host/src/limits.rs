@@ -34,6 +34,6 @@ pub const TIME_PER_MB: Duration = Duration::from_secs(1);
 pub const COMMAND_TIME: Duration = Duration::from_secs(20);
 
 /// Times that policies can send an agent back to work after one prompt.
-pub const CONTINUATIONS: u32 = 8;
+pub const SEND_BACKS: u32 = 8;
 /// How long unused session state and compiled code are kept.
 pub const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);

@@ -32,15 +32,33 @@ pub fn one_line(text: &str, width: usize) -> String {
     printable(&line).into_owned()
 }
 
-/// The choice that `word` most likely misspells.
+/// The choice that `word` most likely misspells or cuts short, if any is near.
 pub fn nearest<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word: String = word.chars().take(100).flat_map(char::to_lowercase).collect();
-    choices.into_iter().min_by_key(|choice| strsim::osa_distance(&word, &choice.to_lowercase()))
+    let near = choices.into_iter().filter_map(|choice| {
+        let lower = choice.to_lowercase();
+        let slips = strsim::osa_distance(&word, &lower);
+        let is_part =
+            word.len().min(lower.len()) >= 4 && (lower.contains(&word) || word.contains(&lower));
+        (is_part || slips <= (word.len().max(lower.len()) / 3).max(1)).then_some((slips, choice))
+    });
+    near.min_by_key(|(slips, _)| *slips).map(|(_, choice)| choice)
 }
 
-/// "; did you mean `x`?", or nothing where there is no choice.
+/// "; did you mean `x`?", or nothing where no choice is near.
 pub fn did_you_mean<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> String {
     nearest(word, choices).map(|choice| format!("; did you mean `{choice}`?")).unwrap_or_default()
+}
+
+/// "a, b or c", with that last word.
+pub fn listed<'a>(items: impl IntoIterator<Item = &'a str>, last_word: &str) -> String {
+    let mut items: Vec<&str> = items.into_iter().collect();
+    let last = items.pop().unwrap_or_default();
+    if items.is_empty() {
+        last.to_owned()
+    } else {
+        format!("{} {last_word} {last}", items.join(", "))
+    }
 }
 
 /// "1 file" or "2 files".

@@ -50,11 +50,10 @@ fn each_bad_configuration_has_its_message() {
             "{\"policies\": {\"run\": {\"component\": \"a.wasm\"}}}",
             "`run` is one of the host's commands",
         ),
-        ("{\"policies\": {},\n}", "config.json:2: trailing comma"),
+        ("{\"policies\": {}\n\"version\": 1}", "config.json:1: Expected comma"),
         ("{\"policies\": {\"drift\": {}, \"drift\": {}}}", "the key `drift` is there twice"),
         ("{\"policies\": {\"drift\": []}}", "`drift` must be an object"),
         ("{\"policies\": {\"drift\": {\"preset\": 1}}}", "go under `settings`"),
-        ("// mine\n{}", "with no comments"),
         ("[]", "config.json:1: the whole must be an object"),
         ("{\"version\": 2, \"new\": 1}", "for a later harness-host"),
     ] {
@@ -231,4 +230,46 @@ fn rules_are_explained() {
     assert!(project.run(&["explain", "repetition"]).ok().stdout.starts_with("drift/repetition: "));
     assert!(project.run(&["explain", "drift/policy-failed"]).ok().stdout.contains("onFailure"));
     project.run(&["explain", "repitition"]).fails_with("did you mean `repetition`");
+}
+
+#[test]
+fn comments_and_trailing_commas_are_read() {
+    let project = Project::new();
+    project.write(
+        PROJECT_FILE,
+        "// ours\n{\"policies\": {\n/* too loud */ \"drift\": {\"mode\": \"off\",},\n},}",
+    );
+    let listed = project.run(&["policy", "list", "--json"]).ok().json();
+    assert_eq!([&listed[0]["name"], &listed[0]["mode"]], ["drift", "off"]);
+}
+
+#[test]
+fn a_name_is_suggested_only_when_it_is_near() {
+    let project = Project::new();
+    project.run(&["gatse", "status"]).fails_with("did you mean `gates`?");
+    for far in ["knit", "deploy"] {
+        assert!(!project.run(&[far]).fails_with(far).stderr.contains("did you mean"), "{far}");
+    }
+}
+
+#[test]
+fn only_the_policy_that_waits_for_trust_is_said_to() {
+    let project = Project::new();
+    project.write(
+        PROJECT_FILE,
+        json!({"policies": {"probe-two": {"component": probe()}}}).to_string(),
+    );
+    project
+        .run(&["policy", "inspect", "probe-two"])
+        .fails_with("the policy probe-two waits for trust");
+    project.run(&["policy", "inspect", "probe"]).fails_with("there is no policy `probe`");
+}
+
+#[test]
+fn a_broken_policy_is_reported_once_for_a_call_that_hands_a_task_in() {
+    let project = Project::new();
+    project.configure(json!({"policies": {"gone": {"component": "/missing.wasm"}}}));
+    let call =
+        json!({"type": "tool_call", "tool": "bash", "input": {"command": "mc.js ready 7 done"}});
+    assert_eq!(rules(&project.replay(&[call])[0]), ["policy-failed"]);
 }

@@ -1,6 +1,7 @@
 //! `hook claude|codex`: what each harness is told, and what must never fail it.
 
 mod counting;
+mod ledger;
 
 use serde_json::{Value, json};
 

@@ -12,6 +12,7 @@ mod gates;
 mod hook;
 mod install;
 mod jobs;
+mod layout;
 mod mcp;
 mod model;
 mod paths;

@@ -113,6 +113,22 @@ for (const [name, harness, args] of VARIANTS) {
       assert.deepEqual([ids.length, new Set(ids).size], [6, 6]);
     });
 
+    test("nine denied calls in one reply are no loop, and nine replies are", async (t) => {
+      const { run } = await start(t, { gate: probe("block", "tool_call", "forbidden") });
+      const together = await run([times(9, shell("touch forbidden"))]);
+      assert.equal(together.requests[1].latest.match(/\[gate\/said\] block/g).length, 9);
+      assert.doesNotMatch(together.requests[1].latest, /Drift:/);
+      const apart = await run(times(9, shell("touch forbidden")));
+      assert.match(apart.requests.at(-1).text, /Drift:/);
+    });
+
+    if (harness === "pi") {
+      test("a loop draws a nudge though every call has the same id", async (t) => {
+        const { requests } = await (await start(t)).run(times(8, { ...shell("cat missing.txt"), id: "call_0" }));
+        assert.match(requests.at(-1).text, /Drift: `cat missing\.txt` failed/);
+      });
+    }
+
     test("an agent that stops is sent back, a bounded number of times", async (t) => {
       const { requests, status } = await (await start(t, { gate: probe("block", "agent_stop") })).run(() => say("Done."));
       assert.match(requests[1].latest, /\[gate\/said\] block/);

@@ -43,6 +43,7 @@ pub fn lint() -> Result<()> {
     }
     // In release, to share build scripts and macros with the build that is tested.
     clippy("", "--workspace --all-targets --release")?;
+    clippy("", "--no-default-features --lib --example embed --release")?;
     clippy("guest", "--workspace --all-targets")?;
     clippy("guest", "--package probe --package harness-policy --target wasm32-wasip2")?;
     clippy(

@@ -40,6 +40,7 @@ fn use_contract(cx: &Context, words: &[&str]) -> Result<Option<String>> {
         ["say", text] => text.to_owned(),
         ["refuse"] => return Err("told to refuse".into()),
         ["who"] => format!("{} {:?} {:?} {:?}", cx.session, cx.agent, cx.role, cx.caller),
+        ["turn"] => cx.turn.to_string(),
         ["granted-env"] => format!("{:?}", cx.env),
         ["count"] => {
             let count = state::load::<u32>() + 1;

@@ -32,7 +32,7 @@ impl Comparison {
             let mut event = event.clone();
             event.origin.time.get_or_insert_with(jiff::Timestamp::now);
             let [before, after] = self.hosts.each_mut().map(|host| {
-                harness.unwrap_or("unknown").clone_into(&mut host.options.harness);
+                host.options.harness = harness.map(str::to_owned);
                 let mut verdict = host.handle(&event);
                 verdict.findings.retain(|finding| self.notes || finding.is_alarm());
                 verdict
@@ -52,7 +52,7 @@ impl Comparison {
                         &format!("{name}: {label}"),
                         &event,
                         [&before, &after],
-                        &self.hosts[0].place.workspace,
+                        &self.hosts[0].folders.workspace,
                     )?;
                 }
             }
@@ -91,17 +91,7 @@ fn show(
     writeln!(out, "{BOLD}{place}{BOLD:#}  {}", subject(event))?;
     let [mut before, mut after] = verdicts.map(|verdict| lines(verdict, workspace));
     if before == after {
-        let texts = |verdict: &Verdict| {
-            let texts = [
-                ("model", &verdict.context),
-                ("user", &verdict.notice),
-                ("reason", &verdict.reason),
-            ];
-            texts
-                .into_iter()
-                .filter_map(|(to, text)| Some(format!("{to}: {}", text.as_ref()?)))
-                .collect()
-        };
+        let texts = |it: &Verdict| it.texts().map(|(to, text)| format!("{to}: {text}")).collect();
         [before, after] = verdicts.map(texts);
     }
     for (sign, colour, these, those) in

@@ -8,7 +8,7 @@ use clap_complete::Shell;
 
 use super::{Cli, Global, declared};
 use crate::assets;
-use crate::runtime::{Runtime, Source};
+use crate::sandbox::{Runtime, Source};
 
 /// Print a shell's completion script
 ///
@@ -27,7 +27,7 @@ pub struct Completions {
 
 impl Completions {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        let runtime = Runtime::new(global.place()?.into());
+        let runtime = Runtime::new(global.folders()?.into());
         let mut command = Cli::command();
         // The shell runs this script, so no text of a configured component may get into it.
         for bundled in assets::COMPONENTS {

@@ -10,9 +10,9 @@ use serde_json::{Map, Value};
 
 use super::{Cli, Global, origin_of_this_process, output};
 use crate::config::{Mode, schema};
-use crate::host::commands::{Request, parameters};
+use crate::engine::commands::{Request, parameters};
 use crate::limits;
-use crate::runtime::wit;
+use crate::sandbox::wit;
 use crate::text::{self, did_you_mean, printable};
 
 const OWN_FLAGS: [&str; 5] = ["json", "dry-run", "workspace", "config", "help"];

@@ -7,10 +7,9 @@ use serde_json::json;
 
 use super::{Global, exit_code, output};
 use crate::Host;
-use crate::config::Mode;
 use crate::events::Severity;
-use crate::harness::Harness;
-use crate::harness::doctor::{self, Check, Status};
+use crate::harnesses::doctor::{self, Check, Status};
+use crate::harnesses::{self, AnyHarness};
 use crate::store::disk;
 use crate::text::printable;
 
@@ -22,7 +21,8 @@ const POLICIES: &str = "policies";
 #[derive(clap::Args)]
 pub struct Doctor {
     /// Only this harness
-    harness: Option<Harness>,
+    #[arg(value_parser = super::harness_name::any())]
+    harness: Option<AnyHarness>,
     /// Print the checks as JSON
     #[arg(long)]
     json: bool,
@@ -32,14 +32,14 @@ impl Doctor {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
         let host = Host::open(global.options())?;
         let mut checks = Vec::new();
-        for harness in self.harness.map_or(Harness::ALL.to_vec(), |harness| vec![harness]) {
-            checks.extend(doctor::examine(harness, &host.place));
+        for harness in self.harness.map_or(harnesses::ALL.to_vec(), |harness| vec![harness]) {
+            checks.extend(doctor::examine(harness, &host.folders));
         }
         let is_wired = checks.iter().any(|check| check.status == Status::Ok);
         checks.extend(examine_policies(&host));
         let works = is_wired && checks.iter().all(|check| check.status != Status::Problem);
         if self.harness.is_none() {
-            checks.extend(crate::jobs::providers::status::examine(&host.place));
+            checks.extend(harnesses::headless::status::examine(&host.folders));
         }
 
         if self.json {
@@ -54,12 +54,12 @@ impl Doctor {
 fn examine_policies(host: &Host) -> Vec<Check> {
     let problem = |message: String| Check::new(POLICIES, Status::Problem, message);
     let mut checks: Vec<Check> = host.plan.errors.iter().cloned().map(problem).collect();
-    let on = host.plan.policies.iter().filter(|policy| policy.mode != Mode::Off);
-    checks.extend(on.filter_map(|policy| {
-        Some(problem(format!("{} cannot be used: {}", policy.name, policy.broken.as_ref()?)))
-    }));
+    checks.extend(
+        host.broken()
+            .map(|(policy, cause)| problem(format!("{} cannot be used: {cause}", policy.name))),
+    );
     checks.extend(host.warm().err().map(|error| problem(format!("{error:#}"))));
-    for folder in [&host.place.state_dir, &host.place.cache_dir] {
+    for folder in [&host.folders.state_dir, &host.folders.cache_dir] {
         if let Err(error) =
             disk::make_private_dir(folder).and_then(|()| tempfile::tempfile_in(folder))
         {

@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::{Global, origin_of_this_process, output};
-use crate::events::{Event, EventKind, ToolResult, shell};
+use crate::events::{Event, EventKind, Reporter, ToolResult, shell};
 use crate::{Host, limits};
 
 /// Policies get the end of the output, where a failure is.
@@ -48,7 +48,7 @@ impl Exec {
             output,
             is_error: Some(code != 0),
             exit_code: Some(code),
-            witnessed: true,
+            reporter: Reporter::Witness,
         };
         output::tell(&host.handle(&Event::new(EventKind::ToolResult(result), origin)));
         Ok(ExitCode::from(code as u8))

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::Global;
 use super::output::{self, BOLD};
-use crate::host::rules::{HOST, PAGES};
+use crate::engine::rules::{HOST, PAGES};
 use crate::text::{did_you_mean, printable};
 
 /// Say what a rule finds, and why it matters

@@ -2,20 +2,26 @@ use std::io::{self, Read};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use clap::ValueEnum;
 
-use super::{Global, output};
+use super::{Global, harness_name, output};
 use crate::events::json;
-use crate::harness::wiring::Hooked;
-use crate::{harness, limits};
+use crate::harnesses::{self, AnyHarness};
+use crate::limits;
 
-/// Answer one hook event of Claude Code or Codex, given as JSON on stdin
-///
-/// Prints nothing when no policy has anything to say. Never exits with 2, which would block the
-/// agent.
+fn hooked() -> impl Iterator<Item = AnyHarness> {
+    harnesses::ALL.iter().copied().filter(|harness| harness.protocol().is_some())
+}
+
+fn about() -> String {
+    format!("Answer one hook event of {}, given as JSON on stdin", harness_name::titles(hooked()))
+}
+
 #[derive(clap::Args)]
+#[command(about = about(), long_about = about() + "\n\nPrints nothing when no policy has anything to say. \
+    Never exits with 2, which would block the agent.")]
 pub struct Hook {
-    harness: Hooked,
+    #[arg(value_parser = harness_name::one_of(hooked()))]
+    harness: AnyHarness,
 }
 
 impl Hook {
@@ -23,7 +29,7 @@ impl Hook {
     pub fn from_plain_arguments() -> Option<Self> {
         match std::env::args_os().skip(1).collect::<Vec<_>>().as_slice() {
             [command, name] if command == "hook" => {
-                Hooked::from_str(name.to_str()?, false).ok().map(|harness| Self { harness })
+                hooked().find(|harness| name == harness.name()).map(|harness| Self { harness })
             }
             _ => None,
         }
@@ -36,7 +42,7 @@ impl Hook {
             .take(limits::EVENT as u64 + 1)
             .read_to_end(&mut input)
             .context("cannot read the hook's input")?;
-        if harness::is_disabled() {
+        if harnesses::is_disabled() {
             return Ok(ExitCode::SUCCESS);
         }
         ensure!(
@@ -47,7 +53,7 @@ impl Hook {
         let payload =
             json::parse(&crate::text::decode(&input)).context("cannot read the hook's input")?;
         drop(input);
-        if let Some(reply) = harness::hook::answer(self.harness, payload, global.options())? {
+        if let Some(reply) = harnesses::hook::answer(self.harness, payload, global.options())? {
             output::print_json(&reply)?;
         }
         Ok(ExitCode::SUCCESS)

@@ -6,14 +6,15 @@ use anyhow::{Result, ensure};
 
 use super::{Global, output};
 use crate::Host;
-use crate::harness::install::{Change, Plan};
-use crate::harness::{Harness, Scope};
-use crate::store::{Place, disk};
+use crate::harnesses::install::{FileChange, Installation};
+use crate::harnesses::{AnyHarness, Scope};
+use crate::store::{Folders, disk};
 use crate::text::printable;
 
 #[derive(clap::Args)]
 struct Target {
-    harness: Harness,
+    #[arg(value_parser = super::harness_name::any())]
+    harness: AnyHarness,
     /// In the user's own settings, for every project
     #[arg(long)]
     user: bool,
@@ -45,8 +46,8 @@ impl Install {
             global.config.is_none(),
             "hooks read the project's own configuration, so `install` takes no --config"
         );
-        let Target { harness, user, dry_run } = self.target;
-        self.target.carry_out(&global.place()?, Plan::install, "is set up already")?;
+        let Target { harness, dry_run, .. } = self.target;
+        self.target.carry_out(&global.folders()?, Installation::install, "is set up already")?;
         if dry_run {
             return Ok(ExitCode::SUCCESS);
         }
@@ -59,15 +60,7 @@ impl Install {
         if let Err(error) = host.warm() {
             output::warn(&format!("the first hook will be slow: {error:#}"));
         }
-        match (harness, user) {
-            (Harness::Codex, _) => output::say(
-                "Codex skips hooks that it does not trust: start `codex`, type /hooks and trust them.",
-            ),
-            (Harness::Pi, false) => output::say(
-                "pi loads a project's packages once you trust the project; it asks when it starts.",
-            ),
-            _ => {}
-        }
+        harness.after_install(&self.target.scope(&host.folders)).into_iter().for_each(output::say);
         output::say(&format!("`harness-host doctor {}` tells whether it works.", harness.name()));
         Ok(ExitCode::SUCCESS)
     }
@@ -76,8 +69,8 @@ impl Install {
 impl Uninstall {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
         self.target.carry_out(
-            &global.place()?,
-            Plan::uninstall,
+            &global.folders()?,
+            Installation::uninstall,
             "has nothing of ours to take out",
         )?;
         Ok(ExitCode::SUCCESS)
@@ -85,27 +78,27 @@ impl Uninstall {
 }
 
 impl Target {
+    fn scope(&self, folders: &Folders) -> Scope {
+        if self.user { Scope::user(folders) } else { Scope::Project(folders.workspace.clone()) }
+    }
+
     fn carry_out(
         &self,
-        place: &Place,
-        plan: fn(Harness, &Scope, &Path) -> Result<Plan>,
+        folders: &Folders,
+        plan: fn(AnyHarness, &Scope, &Path) -> Result<Installation>,
         if_nothing: &str,
     ) -> Result<()> {
-        let scope = if self.user {
-            Scope::User { home: place.home.clone() }
-        } else {
-            Scope::Project(place.workspace.clone())
-        };
+        let scope = self.scope(folders);
         // Installs for two harnesses share a receipt.
-        let _lock = (!self.dry_run).then(|| disk::lock(&place.state_dir.join("install.lock")));
-        let plan = plan(self.harness, &scope, &place.data_dir)?;
+        let _lock = (!self.dry_run).then(|| disk::lock(&folders.state_dir.join("install.lock")));
+        let plan = plan(self.harness, &scope, &folders.data_dir)?;
         if !self.dry_run {
             plan.apply()?;
         }
 
         let mut out = output::stdout();
         let shown = |path: &Path| {
-            printable(&path.strip_prefix(&place.workspace).unwrap_or(path).to_string_lossy())
+            printable(&path.strip_prefix(&folders.workspace).unwrap_or(path).to_string_lossy())
                 .into_owned()
         };
         for change in &plan.changes {
@@ -133,7 +126,7 @@ impl Target {
 }
 
 /// The lines that an edit would change, without those around them, which may hold keys.
-fn difference(change: &Change) -> String {
+fn difference(change: &FileChange) -> String {
     let (Some(before), Some(after)) = (&change.before, &change.after) else { return String::new() };
     let [before, after] =
         [before, after].map(|bytes| crate::text::decode(bytes).replace("\r\n", "\n"));

@@ -10,7 +10,7 @@ use anyhow::Result;
 use super::Global;
 use super::output::{self, BOLD, DIM, severity_style};
 use crate::events::Decision;
-use crate::store::journal::{self, Entry};
+use crate::store::journal::{self, JournalLine};
 use crate::text::{one_line, printable};
 
 const POLL: Duration = Duration::from_millis(200);
@@ -41,8 +41,8 @@ fn open(file: &Path) -> Option<BufReader<File>> {
 
 impl Log {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        let place = global.place()?;
-        let [older, current] = journal::files(&place);
+        let folders = global.folders()?;
+        let [older, current] = journal::files(&folders);
         let mut out: Box<dyn Write> =
             if self.json { Box::new(io::stdout()) } else { Box::new(output::stdout()) };
         let (mut shown, mut line) = (0, Vec::new());
@@ -51,7 +51,7 @@ impl Log {
             while reader.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
                 if let Some(entry) = serde_json::from_slice(&line)
                     .ok()
-                    .filter(|entry| self.selects(entry, &place.workspace))
+                    .filter(|entry| self.selects(entry, &folders.workspace))
                 {
                     shown += 1;
                     if self.json { out.write_all(&line)? } else { show(&mut out, &entry)? }
@@ -82,7 +82,7 @@ impl Log {
         Ok(ExitCode::SUCCESS)
     }
 
-    fn selects(&self, entry: &Entry, workspace: &Path) -> bool {
+    fn selects(&self, entry: &JournalLine, workspace: &Path) -> bool {
         let in_scope = match &self.session {
             Some(start) => entry.session.as_ref().is_some_and(|session| session.starts_with(start)),
             None => self.all || entry.workspace == workspace,
@@ -91,7 +91,7 @@ impl Log {
     }
 }
 
-fn show(out: &mut impl Write, entry: &Entry) -> io::Result<()> {
+fn show(out: &mut impl Write, entry: &JournalLine) -> io::Result<()> {
     let time = entry.time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%F %T");
     let who = [Some(&entry.harness), entry.session.as_ref(), entry.agent.as_ref()]
         .into_iter()

@@ -11,7 +11,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
 use super::{Global, output};
 use crate::events::Origin;
-use crate::harness::{self, wiring};
+use crate::harnesses::{self, wiring};
 use crate::{Host, Options};
 
 /// Serve the active policies' tools over MCP, on stdin and stdout
@@ -64,7 +64,7 @@ impl ServerHandler for Tools {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let tools =
-            if harness::is_disabled() { Vec::new() } else { self.with_host(Host::tools).await? };
+            if harnesses::is_disabled() { Vec::new() } else { self.with_host(Host::tools).await? };
         let tools = tools.into_iter().map(|tool| {
             Tool::new(tool.name, tool.description, rmcp::model::object(tool.parameters))
         });

@@ -7,6 +7,7 @@ mod declared;
 mod doctor;
 mod exec;
 mod explain;
+mod harness_name;
 mod hook;
 mod install;
 mod jobs;
@@ -29,8 +30,8 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use clap::{Args, Parser, Subcommand};
 
+use crate::engine::own_commands;
 use crate::events::Origin;
-use crate::host::own_commands;
 use crate::store::claims;
 use crate::{Host, Options};
 
@@ -133,7 +134,8 @@ impl Cli {
             Command::Completions(command) => command.run(global),
             Command::Schema(command) => command.run(global),
             Command::AskModel => {
-                serde_json::from_reader::<_, crate::model::Job>(std::io::stdin().lock())?.run();
+                serde_json::from_reader::<_, crate::model::ModelRequest>(std::io::stdin().lock())?
+                    .run();
                 Ok(ExitCode::SUCCESS)
             }
             Command::Declared(words) => declared::run(global, &words),
@@ -151,8 +153,8 @@ impl Global {
         }
     }
 
-    fn place(&self) -> Result<crate::store::Place> {
-        crate::store::Place::new(self.workspace.as_deref(), self.config.as_deref())
+    fn folders(&self) -> Result<crate::store::Folders> {
+        self.options().folders()
     }
 
     /// The host for a command that a person reads the outcome of.
@@ -175,12 +177,12 @@ fn open_strictly(options: Options) -> Result<Host> {
 fn origin_of_this_process(host: &mut Host) -> Origin {
     let arguments: Vec<String> =
         std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
-    let claim = claims::find(&host.place, &own_commands::command_subject(&arguments));
+    let claim = claims::find(&host.folders, &own_commands::command_subject(&arguments));
     let origin = Origin {
         cwd: std::env::current_dir().ok(),
         ..claim.as_ref().map(claims::Claim::origin).unwrap_or_default()
     };
-    host.options.harness = claim.map_or_else(|| "shell".to_owned(), |claim| claim.harness);
+    host.options.harness = Some(claim.map_or_else(|| "shell".to_owned(), |claim| claim.harness));
     origin
 }
 

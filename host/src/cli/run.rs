@@ -7,19 +7,22 @@ use anyhow::{Context, Result};
 
 use super::compare::Comparison;
 use super::timeline::Timeline;
-use super::{Global, exit_code, open_strictly, output};
-use crate::Event;
+use super::{Global, exit_code, harness_name, open_strictly, output};
 use crate::events::lines::JsonLines;
-use crate::transcripts::Reader;
+use crate::harnesses::transcript::Reader;
+use crate::{Event, harnesses};
 
 /// Bad lines past this are only counted, since the file is then likely something else.
 const MAX_REPORTED: usize = 20;
 
-/// Replay events, or a pi, Claude Code or Codex transcript, and show what the policies say
-///
-/// Each file is a session of its own. Nothing is changed. The exit code is 1 when a file or a line
-/// cannot be read, whatever the policies say.
+fn about() -> String {
+    let titles = harness_name::titles(harnesses::ALL.iter().copied());
+    format!("Replay events, or a {titles} transcript, and show what the policies say")
+}
+
 #[derive(clap::Args)]
+#[command(about = about(), long_about = about() + "\n\nEach file is a session of its own. Nothing is changed. \
+    The exit code is 1 when a file or a line cannot be read, whatever the policies say.")]
 pub struct Run {
     /// Events or a transcript, one JSON object a line; `-` is stdin
     #[arg(required = true, value_name = "FILE")]
@@ -54,9 +57,9 @@ impl Run {
         }
         for file in &self.files {
             host.forget();
-            let mut timeline = Timeline::new(file, &host.place.workspace, self.notes);
+            let mut timeline = Timeline::new(file, &host.folders.workspace, self.notes);
             let read = replay(file, |harness, event| {
-                harness.unwrap_or("unknown").clone_into(&mut host.options.harness);
+                host.options.harness = harness.map(str::to_owned);
                 let verdict = host.handle(event);
                 if self.json {
                     output::json_line(&mut out, &verdict)?

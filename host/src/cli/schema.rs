@@ -9,7 +9,7 @@ use super::Global;
 use super::policy::Case;
 use crate::config::file::Config;
 use crate::config::schema::of;
-use crate::runtime::{Runtime, Source};
+use crate::sandbox::{Runtime, Source};
 use crate::{Event, Verdict, assets};
 
 /// Print a format's JSON Schema
@@ -46,7 +46,7 @@ impl Schema {
 
 fn config(global: &Global) -> Result<Value> {
     let (runtime, mut schema, mut bundled) =
-        (Runtime::new(Arc::new(global.place()?)), of::<Config>(), Map::new());
+        (Runtime::new(Arc::new(global.folders()?)), of::<Config>(), Map::new());
     for component in assets::COMPONENTS {
         let manifest =
             runtime.describe(&Source { sha256: component.sha256.to_owned(), file: None }, "{}")?;

@@ -7,12 +7,13 @@ use jiff::{Span, SpanRelativeTo, Unit};
 
 use super::jobs::view;
 use super::{Global, open_strictly, output};
-use crate::host::supervision::Supervision;
-use crate::jobs::record::{Cause, Ending, Record};
-use crate::jobs::runs::Runs;
-use crate::jobs::spec::{Choice, Spec, Tool, ToolRequest};
-use crate::jobs::{providers, supervisor};
-use crate::store::Place;
+use crate::engine::supervision::Supervision;
+use crate::harnesses::headless;
+use crate::harnesses::headless::spec::{Choice, Spec, Tool, ToolRequest};
+use crate::jobs::record::{Cause, Ending, JobRecord};
+use crate::jobs::store::JobStore;
+use crate::jobs::supervisor;
+use crate::store::Folders;
 use crate::{limits, text, wiki};
 
 /// Run an agent headless under the policies, and keep a record of it
@@ -42,7 +43,7 @@ pub struct Start {
 /// What every command that starts a run takes.
 #[derive(clap::Args)]
 pub struct Launch {
-    /// claude, codex or pi, with a model after a slash [default: the first that is installed]
+    #[arg(help = headless::choices() + ", with a model after a slash [default: the first that is installed]")]
     #[arg(long, value_name = "PROVIDER[/MODEL]", value_parser = Choice::parse)]
     using: Option<Choice>,
     /// How hard the model thinks, such as low or high
@@ -89,24 +90,26 @@ impl Start {
             spec.tools = Some(tools.into_iter().map(ToolRequest::Named).collect());
         }
         let base = match &global.workspace {
-            Some(_) => global.place()?.workspace,
+            Some(_) => global.folders()?.workspace,
             None => std::env::current_dir().context("cannot tell the current folder")?,
         };
         let cwd = base.join(&spec.cwd);
         spec.cwd =
             cwd.canonicalize().with_context(|| format!("cannot run in {}", cwd.display()))?;
         ensure!(spec.cwd.is_dir(), "cannot run in {}, which is not a folder", cwd.display());
-        let workspace =
-            global.workspace.clone().unwrap_or_else(|| Place::find_workspace(&spec.cwd).to_owned());
-        let place = prepare(&Global { workspace: Some(workspace), ..global.clone() })?;
+        let workspace = global
+            .workspace
+            .clone()
+            .unwrap_or_else(|| Folders::find_workspace(&spec.cwd).to_owned());
+        let folders = prepare(&Global { workspace: Some(workspace), ..global.clone() })?;
         // Hooks find their project from where they run.
         ensure!(
-            Place::owns(&place.workspace, &spec.cwd),
+            Folders::owns(&folders.workspace, &spec.cwd),
             "{} belongs to another project than {}",
             spec.cwd.display(),
-            place.workspace.display()
+            folders.workspace.display()
         );
-        self.launch.start(&place, spec, None, self.background)
+        self.launch.start(&folders, spec, None, self.background)
     }
 }
 
@@ -122,44 +125,44 @@ fn piped_prompt() -> Result<String> {
 }
 
 /// The project, once it is known that a run may start in it.
-pub fn prepare(global: &Global) -> Result<Place> {
+pub fn prepare(global: &Global) -> Result<Folders> {
     if let Some(run) = Supervision::of_this_process() {
         bail!("a run cannot start another, and this is inside {}", run.id);
     }
     let host = open_strictly(global.options())?;
     host.warm()?;
-    Ok(Place::clone(&host.place))
+    Ok(Folders::clone(&host.folders))
 }
 
 impl Launch {
     pub fn start(
         self,
-        place: &Place,
+        folders: &Folders,
         mut spec: Spec,
         wiki: Option<wiki::Report>,
         in_background: bool,
     ) -> Result<ExitCode> {
         self.lay_over(&mut spec)?;
-        let provider = providers::of(spec.choice()?.id)?;
+        let provider = headless::provider(&spec.choice()?.id)?;
         spec.check()?;
         provider.accept(&spec)?;
 
-        let (runs, mut record) = (Runs::of(place), Record::queued(spec, wiki));
-        let log = runs.create(&record)?;
+        let (jobs, mut record) = (JobStore::of(folders), JobRecord::queued(spec, wiki));
+        let log = jobs.create(&record)?;
         if !in_background {
             if !self.json {
                 output::say(&format!("{}: {}", record.id, record.spec.choice()?));
             }
-            let record = supervisor::supervise(place, record, log, &mut |entry| {
+            let record = supervisor::supervise(folders, record, log, &mut |entry| {
                 // The run goes on when nobody reads its output.
-                let _ = (!self.json).then(|| view::print(place, entry));
+                let _ = (!self.json).then(|| view::print(folders, entry));
             })?;
             return view::conclude(&record, self.json);
         }
 
         let mut command = Command::new(std::env::current_exe()?);
-        command.args(["jobs", "supervise", &record.id, "--workspace"]).arg(&place.workspace);
-        if let Some(config) = &place.chosen_config {
+        command.args(["jobs", "supervise", &record.id, "--workspace"]).arg(&folders.workspace);
+        if let Some(config) = &folders.chosen_config {
             command.arg("--config").arg(config);
         }
         // The log's lock goes with it, so the run is at no moment without an owner.
@@ -167,12 +170,12 @@ impl Launch {
             .stdin(log)
             .stdout(Stdio::null())
             .stderr(Stdio::null())
-            .current_dir(&place.workspace);
+            .current_dir(&folders.workspace);
         match command.spawn() {
             Ok(supervisor) => record.pid = supervisor.id(),
             Err(error) => {
                 record.end(Ending::Stopped(Cause::Supervisor, format!("cannot detach: {error}")));
-                runs.save(&mut record, |_| {})?;
+                jobs.save(&mut record, |_| {})?;
                 return view::conclude(&record, self.json);
             }
         }
@@ -191,7 +194,11 @@ impl Launch {
                 Choice { model: flag.model.or(file.model), ..file }
             }
             (Some(choice), _) | (None, Some(choice)) => choice,
-            (None, None) => Choice { id: providers::first_installed()?, model: None, effort: None },
+            (None, None) => Choice {
+                id: headless::first_installed()?.name.to_owned(),
+                model: None,
+                effort: None,
+            },
         };
         choice.effort = self.effort.clone().or(choice.effort);
         spec.provider = Some(choice);

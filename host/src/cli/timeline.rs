@@ -5,9 +5,10 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::output::{BOLD, DIM, severity_style};
+use crate::engine::rules::POLICY_FAILED;
 use crate::events::call::command_line;
+use crate::events::dialect::Field;
 use crate::events::{Decision, Event, EventKind, Finding, Severity, Verdict};
-use crate::host::rules::POLICY_FAILED;
 use crate::store::session::remember;
 use crate::text::{count, one_line, printable};
 
@@ -39,10 +40,7 @@ pub fn subject(event: &Event) -> String {
         }
         EventKind::McReady { task, .. } => format!("task {task}"),
         kind => kind.tool().map_or_else(String::new, |(tool, input)| {
-            let named = ["path", "file_path", "pattern"]
-                .iter()
-                .find_map(|key| input[key].as_str())
-                .map(str::to_owned);
+            let named = Field::Path.text(input).or(Field::Query.text(input)).map(str::to_owned);
             format!(
                 "{tool}: {}",
                 named.or_else(|| command_line(input)).unwrap_or_else(|| input.to_string())
@@ -130,12 +128,7 @@ impl Timeline {
             verdict.findings.iter().filter(|finding| self.tally(finding)).collect();
         // Text that comes of a finding would only say it again.
         let is_quiet = !verdict.findings.iter().any(Finding::is_alarm);
-        let texts =
-            [("model", &verdict.context), ("user", &verdict.notice), ("reason", &verdict.reason)];
-        let texts: Vec<_> = texts
-            .into_iter()
-            .filter_map(|(to, text)| Some((to, text.as_ref().filter(|_| is_quiet)?)))
-            .collect();
+        let texts: Vec<_> = verdict.texts().filter(|_| is_quiet).collect();
         if shown.is_empty() && texts.is_empty() && verdict.decision == Decision::Pass {
             return Ok(());
         }

@@ -25,15 +25,15 @@ pub struct Trust {
 impl Trust {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
         ensure!(global.config.is_none(), "a file named with --config is trusted already");
-        let (place, mut out) = (global.place()?, output::stdout());
-        let file = place.project_config();
+        let (folders, mut out) = (global.folders()?, output::stdout());
+        let file = folders.project_config();
         let shown = printable(&file.to_string_lossy()).into_owned();
-        let project = match Inputs::read(&place).project {
+        let project = match Inputs::read(&folders, true).project(&folders) {
             _ if self.revoke => {
                 writeln!(
                     out,
                     "{shown} {}",
-                    if Acceptance::revoke(&place)? {
+                    if Acceptance::revoke(&folders)? {
                         "is no longer trusted"
                     } else {
                         "was not trusted"
@@ -45,7 +45,7 @@ impl Trust {
             Some(project) if !project.errors.is_empty() => bail!(project.errors.join("\n")),
             Some(project) => project,
         };
-        let acceptance = Acceptance::of(&place, &project);
+        let acceptance = Acceptance::of(&folders, &project);
         writeln!(out, "{}", printable(&project.text.replace("\r\n", "\n")).trim_end())?;
         for (name, sha256) in &acceptance.components {
             let sha256 =
@@ -60,8 +60,8 @@ impl Trust {
             return Ok(ExitCode::SUCCESS);
         }
         acceptance
-            .save(&place)
-            .with_context(|| format!("cannot write to {}", place.state_dir.display()))?;
+            .save(&folders)
+            .with_context(|| format!("cannot write to {}", folders.state_dir.display()))?;
         writeln!(out, "trusted {shown}")?;
         out.flush()?;
         // Compiles the new components, so that no hook has to.

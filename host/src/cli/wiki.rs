@@ -11,12 +11,13 @@ use serde_json::json;
 
 use super::start::{self, Launch};
 use super::{Global, output};
-use crate::harness::Harness;
-use crate::jobs::runs::Runs;
-use crate::jobs::spec::{Spec, Tool, ToolRequest};
-use crate::store::Place;
+use crate::harnesses::headless::spec::{Spec, Tool, ToolRequest};
+use crate::harnesses::transcript::files;
+use crate::harnesses::{self, AnyHarness};
+use crate::jobs::store::JobStore;
+use crate::store::Folders;
 use crate::text::count;
-use crate::wiki::{Report, Wiki, prompts, sessions};
+use crate::wiki::{Report, Wiki, prompts};
 
 /// The shell is for git's history, and for moving a page to the archive.
 const TOOLS: [Tool; 5] = [Tool::Read, Tool::Search, Tool::Write, Tool::Edit, Tool::Shell];
@@ -59,8 +60,8 @@ pub enum WikiCommand {
 #[derive(Args)]
 pub struct Search {
     /// Only this harness's sessions
-    #[arg(long)]
-    app: Option<Harness>,
+    #[arg(long, value_parser = super::harness_name::any())]
+    app: Option<AnyHarness>,
     /// The session with this id
     #[arg(long, value_name = "ID")]
     session: Option<String>,
@@ -110,8 +111,8 @@ fn existing(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 
 impl WikiCommand {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        let place = start::prepare(global)?;
-        let wiki = Wiki::configured(&place)?;
+        let folders = start::prepare(global)?;
+        let wiki = Wiki::configured(&folders)?;
         let folder = wiki.folder.display();
         let (job, operation, kind, targets) = match self {
             Self::Init { force, job } => {
@@ -121,11 +122,11 @@ impl WikiCommand {
                     "{folder} has {} already; `wiki garden` tends them, and --force builds on them",
                     count(pages, "page")
                 );
-                (job, "build", "repo", vec![place.workspace.clone()])
+                (job, "build", "repo", vec![folders.workspace.clone()])
             }
             Self::Capture { transcripts, search, job } => {
                 let found = if transcripts.is_empty() {
-                    search.find(&place)?
+                    search.find(&folders)?
                 } else {
                     existing(&transcripts)?
                 };
@@ -141,14 +142,14 @@ impl WikiCommand {
         let own = job.prompt.unwrap_or_else(|| format!("operations/{operation}"));
         let mut parts = Vec::new();
         for name in prompts::BASE.into_iter().chain([own.as_str()]) {
-            let prompt = prompts::load(&place, name)?;
+            let prompt = prompts::load(&folders, name)?;
             prompt
                 .file
                 .iter()
                 .for_each(|file| output::say(&format!("using the project's {}", file.display())));
             parts.push(prompt.text);
         }
-        parts.push(situation(&place, &wiki, kind, &targets));
+        parts.push(situation(&folders, &wiki, kind, &targets));
 
         let paths: Vec<_> = targets.iter().map(|path| path.to_string_lossy()).collect();
         let metadata = [
@@ -157,7 +158,7 @@ impl WikiCommand {
             ("targetPaths", json!(paths)),
         ];
         let spec = Spec {
-            cwd: place.workspace.clone(),
+            cwd: folders.workspace.clone(),
             prompt: prompts::join(&parts),
             tools: Some(TOOLS.map(ToolRequest::Named).into()),
             metadata: metadata.into_iter().map(|(key, value)| (key.to_owned(), value)).collect(),
@@ -165,7 +166,7 @@ impl WikiCommand {
         };
         let in_background = job.background || (operation != "build" && !job.foreground);
         job.launch.start(
-            &place,
+            &folders,
             spec,
             Some(Report { folder: wiki.folder, ..Report::default() }),
             in_background,
@@ -174,12 +175,12 @@ impl WikiCommand {
 }
 
 /// Paths are quoted, so that no file's name can pass for an instruction.
-fn situation(place: &Place, wiki: &Wiki, kind: &str, targets: &[PathBuf]) -> String {
+fn situation(folders: &Folders, wiki: &Wiki, kind: &str, targets: &[PathBuf]) -> String {
     let quoted = |path: &Path| json!(path.to_string_lossy()).to_string();
     let mut text = format!(
         "# This job\n\nToday: {}\nThe repository: {}\nThe wiki: {}\n",
         TimeZone::system().to_datetime(Timestamp::now()).date(),
-        quoted(&place.workspace),
+        quoted(&folders.workspace),
         quoted(&wiki.path)
     );
     text += match kind {
@@ -191,20 +192,21 @@ fn situation(place: &Place, wiki: &Wiki, kind: &str, targets: &[PathBuf]) -> Str
 }
 
 impl Search {
-    fn find(&self, place: &Place) -> Result<Vec<PathBuf>> {
+    fn find(&self, folders: &Folders) -> Result<Vec<PathBuf>> {
         // The wiki has nothing to learn from the jobs that wrote it.
-        let (runs, _) = Runs::of(place).list()?;
+        let (jobs, _) = JobStore::of(folders).list()?;
         let own: Vec<_> =
-            runs.iter().filter(|run| run.wiki.is_some()).flat_map(|run| &run.sessions).collect();
+            jobs.iter().filter(|run| run.wiki.is_some()).flat_map(|run| &run.sessions).collect();
         let is_bounded = self.all || self.since.is_some() || self.session.is_some();
         let limit = self.limit.map_or(if is_bounded { usize::MAX } else { 1 }, NonZeroUsize::get);
         let found: Vec<PathBuf> =
-            sessions::of_user(place, &self.app.map_or(Harness::ALL.to_vec(), |app| vec![app]))
+            files::of_user(folders, &self.app.map_or(harnesses::ALL.to_vec(), |app| vec![app]))
                 .into_iter()
                 .filter(|it| self.since.is_none_or(|since| it.changed >= since))
                 .filter(|it| self.session.as_ref().is_none_or(|id| it.is_of_session(id)))
                 .filter(|it| {
-                    !own.iter().any(|id| it.is_of_session(id)) && it.is_of_project(&place.workspace)
+                    !own.iter().any(|id| it.is_of_session(id))
+                        && it.is_of_project(&folders.workspace)
                 })
                 .take(limit)
                 .map(|transcript| transcript.path)
@@ -212,7 +214,7 @@ impl Search {
         ensure!(
             !found.is_empty(),
             "no transcript of {} fits; name one, or widen the search",
-            place.workspace.display()
+            folders.workspace.display()
         );
         output::say(&format!("capturing {}", count(found.len(), "transcript")));
         Ok(found)

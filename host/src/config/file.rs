@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::model::Model;
-use crate::runtime::grants::Grants;
+use crate::sandbox::grants::Grants;
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -22,7 +22,7 @@ pub struct Config {
     #[serde(rename = "version")]
     pub _version: Option<u32>,
     /// Bundled policies by their names, and others by any name.
-    pub policies: BTreeMap<String, Entry>,
+    pub policies: BTreeMap<String, PolicyConfig>,
     /// The model that policies may put questions to. There is none by default.
     pub model: Option<Model>,
     /// How an agent hands a task in.
@@ -47,7 +47,7 @@ pub struct McReady {
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-pub struct Entry {
+pub struct PolicyConfig {
     pub mode: Option<Mode>,
     /// A `.wasm` file, from this file's folder or else the workspace.
     pub component: Option<String>,

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::file::Entry;
+use super::file::PolicyConfig;
 use super::{Level, schema};
 
 /// Objects merge key by key; any other value replaces the one beneath.
@@ -15,7 +15,7 @@ pub fn merge_settings(beneath: &mut Map<String, Value>, over: Map<String, Value>
     }
 }
 
-pub fn merge(mut user: Entry, project: Entry) -> Entry {
+pub fn merge(mut user: PolicyConfig, project: PolicyConfig) -> PolicyConfig {
     // What the user gave to one component is not another's.
     if project.component.is_some() {
         (user.sha256, user.grants) = (None, None);
@@ -23,7 +23,7 @@ pub fn merge(mut user: Entry, project: Entry) -> Entry {
     merge_settings(&mut user.settings, project.settings);
     user.rules.extend(project.rules);
     user.ignore.extend(project.ignore);
-    Entry {
+    PolicyConfig {
         mode: project.mode.or(user.mode),
         component: project.component.or(user.component),
         sha256: project.sha256.or(user.sha256),
@@ -35,8 +35,8 @@ pub fn merge(mut user: Entry, project: Entry) -> Entry {
 
 /// Takes from an untrusted project's entry for a bundled policy what must wait, and names it.
 pub fn hold_back(
-    project: &mut Entry,
-    user: Option<&Entry>,
+    project: &mut PolicyConfig,
+    user: Option<&PolicyConfig>,
     settings_schema: &Value,
 ) -> Vec<String> {
     let mut held = Vec::new();

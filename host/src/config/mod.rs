@@ -1,6 +1,9 @@
 //! Reads the user's and the project's configuration, and works out which policies run, and how.
 
 pub mod file;
+#[cfg(feature = "cli")]
+pub mod json_text;
+mod jsonc;
 mod layers;
 mod plan;
 mod read;

@@ -1,28 +1,25 @@
 //! Reads a configuration file, leaving out the parts at fault and saying where they are.
 
-use std::collections::{HashMap, HashSet};
-use std::fmt;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use jsonc_parser::common::Ranged;
 use serde::Deserialize;
-use serde::de::{self, MapAccess, Visitor};
-use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use super::RESERVED_NAMES;
 use super::file::{Config, FORMAT_VERSION};
 use super::schema::{self, Fault};
-use crate::events::json;
-use crate::runtime::wit::is_name;
-use crate::store::disk;
-use crate::{limits, text};
+use super::{RESERVED_NAMES, jsonc};
+use crate::sandbox::wit::is_name;
+use crate::text;
 
 const MAX_ERRORS: usize = 20;
 
 pub struct ConfigFile {
     pub path: PathBuf,
     pub text: String,
+    /// As written.
+    pub value: Value,
     /// The sound parts.
     pub config: Config,
     /// The policies' names, as the file orders them.
@@ -39,9 +36,9 @@ fn fails_closed(json: &str) -> bool {
 
 impl ConfigFile {
     /// None where the file is absent and may be.
-    pub fn load(path: &Path, must_exist: bool) -> Option<Self> {
-        match disk::read(path, limits::CONFIG) {
-            Ok(bytes) => Some(Self::parse(path, &text::decode(&bytes))),
+    pub fn of(path: &Path, contents: &io::Result<Vec<u8>>, must_exist: bool) -> Option<Self> {
+        match contents {
+            Ok(bytes) => Some(Self::parse(path, &text::decode(bytes))),
             Err(error)
                 if !must_exist
                     && matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
@@ -63,14 +60,13 @@ impl ConfigFile {
         let mut file = Self {
             path,
             text: text.to_owned(),
+            value: Value::Null,
             config,
             order: Vec::new(),
             errors: Vec::new(),
             errors_block: false,
         };
-        if !text.trim().is_empty()
-            && let Err(error) = file.read_sound_parts()
-        {
+        if let Err(error) = file.read_sound_parts() {
             file.errors.push(error);
             file.errors_block = fails_closed(text);
         }
@@ -78,21 +74,16 @@ impl ConfigFile {
     }
 
     fn read_sound_parts(&mut self) -> Result<(), String> {
-        let placed = |error: &serde_json::Error, cause: &str| {
-            format!("{}:{}: {cause}", self.path.display(), error.line())
-        };
-        let mut value: Value = serde_json::from_str(&self.text).map_err(|error| {
-            let cause = json::cause(&error);
-            placed(
-                &error,
-                &format!(
-                    "{cause} at column {}; the file must be plain JSON, with no comments",
-                    error.column()
-                ),
-            )
+        let parsed = jsonc::parse(&self.text).map_err(|error| {
+            let cause = format!("{} at column {}", error.kind(), error.column_display());
+            self.fault_at(error.range().start, &cause)
         })?;
-        serde_json::from_str::<UniqueKeys>(&self.text)
-            .map_err(|error| placed(&error, &json::cause(&error)))?;
+        let Some(root) = parsed.value else { return Ok(()) };
+        if let Some((key, offset)) = jsonc::repeated_key(&root) {
+            return Err(self.fault_at(offset, &format!("the key `{key}` is there twice")));
+        }
+        let mut value = Value::from(root);
+        self.value = value.clone();
         if value["version"].as_u64().is_some_and(|version| version > FORMAT_VERSION.into()) {
             return Err(self
                 .fault(&["version"], "this file is for a later harness-host; upgrade to read it"));
@@ -141,20 +132,11 @@ impl ConfigFile {
 
     /// A message with the file, and the line of the value that these keys lead to.
     pub fn fault(&self, keys: &[impl AsRef<str>], message: &str) -> String {
-        let mut within = self.text.as_str();
-        for key in keys.iter().map(AsRef::as_ref) {
-            let fields =
-                serde_json::from_str::<HashMap<String, &RawValue>>(within).unwrap_or_default();
-            let item = || {
-                serde_json::from_str::<Vec<&RawValue>>(within)
-                    .ok()?
-                    .get(key.parse::<usize>().ok()?)
-                    .copied()
-            };
-            let Some(value) = fields.get(key).copied().or_else(item) else { break };
-            within = value.get();
-        }
-        let offset = within.as_ptr().addr() - self.text.as_ptr().addr();
+        let root = jsonc::parse(&self.text).ok().and_then(|parsed| parsed.value);
+        self.fault_at(root.map_or(0, |root| jsonc::find(&root, keys).start()), message)
+    }
+
+    fn fault_at(&self, offset: usize, message: &str) -> String {
         let (line, _) = text::Lines::new(self.text.as_bytes()).position(offset);
         format!("{}:{line}: {message}", self.path.display())
     }
@@ -165,9 +147,12 @@ fn shape(value: &Value) -> Result<Config, Fault> {
     let parsed = Config::deserialize(value);
     // Making the schema would slow every hook, so it is kept for naming a fault.
     if parsed.is_err() || !value.is_object() || entries().any(|(_, entry)| !entry.is_object()) {
-        schema::validate(&schema::of::<Config>(), value).map_err(|mut fault| {
-            if fault.keys.len() == 3 && fault.message.starts_with("unknown key") {
-                fault.message += " A policy's own settings go under `settings`.";
+        let whole = schema::of::<Config>();
+        schema::validate(&whole, value).map_err(|mut fault| {
+            let known =
+                fault.keys.iter().try_fold(&whole, |within, key| schema::field(within, key));
+            if fault.keys.len() == 3 && fault.keys[0] == "policies" && known.is_none() {
+                fault.message += " (a policy's own settings go under `settings`)";
             }
             fault
         })?;
@@ -185,36 +170,4 @@ fn shape(value: &Value) -> Result<Config, Fault> {
         return Err(Fault { keys: vec!["policies".to_owned(), name.clone()], message });
     }
     parsed.map_err(|error| Fault { keys: Vec::new(), message: error.to_string() })
-}
-
-/// Reads any JSON, and refuses an object that has a key twice: the first would be lost without a word.
-struct UniqueKeys;
-
-impl<'de> Deserialize<'de> for UniqueKeys {
-    fn deserialize<D: de::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let raw = <&RawValue>::deserialize(deserializer)?;
-        if raw.get().starts_with('{') {
-            de::Deserializer::deserialize_map(raw, Self)
-                .map_err(|error| de::Error::custom(json::cause(&error)))?;
-        }
-        Ok(Self)
-    }
-}
-
-impl<'de> Visitor<'de> for UniqueKeys {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self, A::Error> {
-        let mut seen = HashSet::new();
-        while let Some((key, Self)) = map.next_entry::<String, Self>()? {
-            if let Some(key) = seen.replace(key) {
-                return Err(de::Error::custom(format!("the key `{key}` is there twice")));
-            }
-        }
-        Ok(Self)
-    }
 }

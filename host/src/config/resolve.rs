@@ -1,21 +1,22 @@
 //! Makes a plan from the configuration's layers and the components' manifests.
 
+use anyhow::anyhow;
 use serde_json::{Map, Value};
 
-use super::file::Entry;
-use super::plan::{Inputs, Plan, Policy, Routes, component_path};
+use super::file::PolicyConfig;
+use super::plan::{Plan, Policy, Routes, component_path};
 use super::trust::Trust;
 use super::{ConfigFile, Mode, OnFailure, layers, schema};
-use crate::runtime::grants::Grants;
-use crate::runtime::{Failure, Runtime, Source, wit};
-use crate::store::{Place, disk};
+use crate::sandbox::grants::Grants;
+use crate::sandbox::{Failure, Runtime, Source, wit};
+use crate::store::{Folders, disk};
 use crate::text::did_you_mean;
 use crate::{assets, limits};
 
 const READY_COMMAND: &str = "mc.js ready";
 
 struct Resolver<'a> {
-    place: &'a Place,
+    folders: &'a Folders,
     runtime: &'a Runtime,
     user: Option<&'a ConfigFile>,
     project: Option<&'a ConfigFile>,
@@ -25,16 +26,28 @@ struct Resolver<'a> {
     plan: Plan,
 }
 
-pub fn plan(inputs: &Inputs, place: &Place, runtime: &Runtime) -> Plan {
-    let (user, project) = (inputs.user.as_ref(), inputs.project.as_ref());
-    let stored = Trust::stored(place);
+pub fn plan(
+    [user, project]: &[Option<ConfigFile>; 2],
+    with_bundled: bool,
+    folders: &Folders,
+    runtime: &Runtime,
+) -> Plan {
+    let (user, project) = (user.as_ref(), project.as_ref());
+    let stored = Trust::stored(folders);
     let trust = project
-        .map(|file| Trust::of(place, file))
-        .filter(|now| place.chosen_config.is_some() || stored.as_ref() == Some(now));
-    let mut resolver =
-        Resolver { place, runtime, user, project, trust, held: Vec::new(), plan: Plan::default() };
+        .map(|file| Trust::of(folders, file))
+        .filter(|now| folders.chosen_config.is_some() || stored.as_ref() == Some(now));
+    let mut resolver = Resolver {
+        folders,
+        runtime,
+        user,
+        project,
+        trust,
+        held: Vec::new(),
+        plan: Plan::default(),
+    };
     // A project that was never trusted cannot stop the agent by being broken.
-    let was_trusted = stored.is_some() || place.chosen_config.is_some();
+    let was_trusted = stored.is_some() || folders.chosen_config.is_some();
     resolver.plan.errors =
         user.into_iter().chain(project).flat_map(|file| file.errors.clone()).collect();
     resolver.plan.errors_block =
@@ -46,6 +59,11 @@ pub fn plan(inputs: &Inputs, place: &Place, runtime: &Runtime) -> Plan {
         }
     }
     for name in &names {
+        let is_added =
+            resolver.entries(name).iter().flatten().any(|(_, it)| it.component.is_some());
+        if !with_bundled && !is_added && assets::bundled(name).is_some() {
+            continue;
+        }
         let policy = resolver.policy(name, &names);
         resolver.plan.policies.extend(policy);
     }
@@ -92,13 +110,13 @@ impl<'a> Resolver<'a> {
         from_project.or_else(|| self.user.and_then(read))
     }
 
-    fn entries(&self, name: &str) -> [Option<(&'a ConfigFile, &'a Entry)>; 2] {
+    fn entries(&self, name: &str) -> [Option<(&'a ConfigFile, &'a PolicyConfig)>; 2] {
         [self.user, self.project].map(|file| Some((file?, file?.config.policies.get(name)?)))
     }
 
     fn policy(&mut self, name: &str, names: &[&str]) -> Option<Policy> {
         let [user, mut project] = self.entries(name);
-        let has_component = |layer: &Option<(&ConfigFile, &Entry)>| {
+        let has_component = |layer: &Option<(&ConfigFile, &PolicyConfig)>| {
             layer.is_some_and(|(_, entry)| entry.component.is_some())
         };
         let bundled = assets::bundled(name);
@@ -118,6 +136,7 @@ impl<'a> Resolver<'a> {
             && project.take().is_some()
         {
             self.held.push(format!("the policy {name}"));
+            self.plan.waiting_policies.push(name.to_owned());
         }
         let (source, unreadable) = match [project, user].into_iter().find(has_component).flatten() {
             Some((file, entry)) => self.source(name, file, entry),
@@ -145,7 +164,8 @@ impl<'a> Resolver<'a> {
             mode: entry.mode.unwrap_or_default(),
             on_failure: entry.on_failure.unwrap_or_default(),
             broken: unreadable.or(pinned.map(|pinned| {
-                format!("its component has the sha256 {}, not the pinned {pinned}", source.sha256)
+                let cause = anyhow!("has the sha256 {}, not the pinned {pinned}", source.sha256);
+                Failure::unloadable(&source, &cause).to_string()
             })),
             source,
             settings: "{}".to_owned(),
@@ -160,19 +180,24 @@ impl<'a> Resolver<'a> {
                 .err()
                 .map(|failure| failure.to_string());
         }
-        if let (Some(cause), Some(file)) = (&mut policy.broken, &policy.source.file) {
-            *cause = cause.replacen("its component", &file.display().to_string(), 1);
-        }
         Some(policy)
     }
 
-    fn source(&self, name: &str, file: &ConfigFile, entry: &Entry) -> (Source, Option<String>) {
-        let path = component_path(self.place, file, entry.component.as_deref().unwrap_or_default());
+    fn source(
+        &self,
+        name: &str,
+        file: &ConfigFile,
+        entry: &PolicyConfig,
+    ) -> (Source, Option<String>) {
+        let path =
+            component_path(self.folders, file, entry.component.as_deref().unwrap_or_default());
         let hashed = disk::read(&path, limits::COMPONENT).map(|bytes| disk::sha256(&bytes));
-        let fault =
-            hashed.as_ref().err().map(|error| format!("its component cannot be read: {error}"));
+        let fault = hashed
+            .as_ref()
+            .err()
+            .map(|error| format!("{} cannot be read: {error}", path.display()));
         // Loading holds the file to this hash, so it cannot be swapped after trust was checked.
-        let trusted = self.trust.as_ref().filter(|_| file.path != self.place.user_config());
+        let trusted = self.trust.as_ref().filter(|_| file.path != self.folders.user_config());
         let sha256 =
             trusted.map_or(hashed.ok(), |trust| trust.components.get(name).cloned().flatten());
         (Source { sha256: sha256.unwrap_or_default(), file: Some(path) }, fault)
@@ -264,9 +289,8 @@ impl<'a> Resolver<'a> {
             .chain(keys.iter().map(String::as_str))
             .collect();
         let has_keys = |file: &&ConfigFile| {
-            let whole: Value = serde_json::from_str(&file.text).unwrap_or_default();
             keys.iter()
-                .try_fold(&whole, |value, key| {
+                .try_fold(&file.value, |value, key| {
                     value.get(key).or_else(|| value.get(key.parse::<usize>().ok()?))
                 })
                 .is_some()

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::ConfigFile;
 use super::plan::component_path;
 use crate::limits;
-use crate::store::{Place, disk};
+use crate::store::{Folders, disk};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -24,16 +24,16 @@ pub struct Trust {
     pub components: BTreeMap<String, Option<String>>,
 }
 
-pub fn file(place: &Place) -> PathBuf {
-    let name = disk::key([place.workspace.as_os_str().as_encoded_bytes()]);
-    place.state_dir.join("trust").join(name).with_extension("json")
+pub fn file(folders: &Folders) -> PathBuf {
+    let name = disk::key([folders.workspace.as_os_str().as_encoded_bytes()]);
+    folders.state_dir.join("trust").join(name).with_extension("json")
 }
 
 impl Trust {
     /// The project as it is now.
-    pub fn of(place: &Place, project: &ConfigFile) -> Self {
+    pub fn of(folders: &Folders, project: &ConfigFile) -> Self {
         let components = project.config.policies.iter().filter_map(|(name, entry)| {
-            let path = component_path(place, project, entry.component.as_ref()?);
+            let path = component_path(folders, project, entry.component.as_ref()?);
             Some((
                 name.clone(),
                 disk::read(&path, limits::COMPONENT).ok().map(|bytes| disk::sha256(&bytes)),
@@ -41,24 +41,24 @@ impl Trust {
         });
         Self {
             version: FORMAT_VERSION,
-            workspace: place.workspace.clone(),
+            workspace: folders.workspace.clone(),
             config: disk::sha256(project.text.as_bytes()),
             components: components.collect(),
         }
     }
 
     /// What the user last accepted.
-    pub fn stored(place: &Place) -> Option<Self> {
-        serde_json::from_slice(&fs::read(file(place)).ok()?).ok()
+    pub fn stored(folders: &Folders) -> Option<Self> {
+        serde_json::from_slice(&fs::read(file(folders)).ok()?).ok()
     }
 
-    pub fn save(&self, place: &Place) -> io::Result<()> {
-        disk::replace_private(&file(place), &serde_json::to_vec_pretty(self)?)
+    pub fn save(&self, folders: &Folders) -> io::Result<()> {
+        disk::replace_private(&file(folders), &serde_json::to_vec_pretty(self)?)
     }
 
     /// Whether there was any trust to take back.
-    pub fn revoke(place: &Place) -> io::Result<bool> {
-        match fs::remove_file(file(place)) {
+    pub fn revoke(folders: &Folders) -> io::Result<bool> {
+        match fs::remove_file(file(folders)) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
             removed => removed.map(|()| true),
         }

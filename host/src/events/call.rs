@@ -5,11 +5,15 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
+use super::dialect::Field;
 use super::path::{self, Base};
 use super::{patch, shell};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+#[derive(
+    Clone, Copy, Debug, PartialEq, strum::Display, strum::IntoStaticStr, strum::VariantNames,
+)]
+#[strum(serialize_all = "lowercase")]
+pub enum ToolKind {
     Read,
     Write,
     Edit,
@@ -18,32 +22,6 @@ pub enum Kind {
     Web,
     Mcp,
     Other,
-}
-
-impl Kind {
-    pub const NAMES: [&str; 8] =
-        ["read", "write", "edit", "search", "shell", "web", "mcp", "other"];
-
-    pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize]
-    }
-
-    pub fn of(tool: &str) -> Self {
-        if tool.starts_with("mcp__") {
-            return Self::Mcp;
-        }
-        match tool.to_lowercase().replace(['_', '-'], "").as_str() {
-            "bash" | "sh" | "shell" | "shellcommand" | "localshell" | "exec" | "execcommand"
-            | "runshellcommand" => Self::Shell,
-            "read" | "readfile" | "view" | "viewimage" | "notebookread" => Self::Read,
-            "write" | "writefile" | "createfile" => Self::Write,
-            "edit" | "editfile" | "multiedit" | "notebookedit" | "applypatch" | "replace"
-            | "strreplace" => Self::Edit,
-            "grep" | "grepfiles" | "glob" | "find" | "ls" | "listdir" | "search" => Self::Search,
-            "webfetch" | "websearch" | "fetch" => Self::Web,
-            _ => Self::Other,
-        }
-    }
 }
 
 /// Without `old`, `new` is the whole file.
@@ -78,7 +56,7 @@ pub struct Effects {
 #[derive(Debug)]
 pub struct Call {
     pub name: String,
-    pub kind: Kind,
+    pub kind: ToolKind,
     /// JSON, with keys sorted.
     pub input: String,
     pub command: Option<String>,
@@ -86,19 +64,9 @@ pub struct Call {
     pub effects: Effects,
 }
 
-const PATH_KEYS: [&str; 6] =
-    ["path", "file_path", "filePath", "notebook_path", "absolute_path", "dir_path"];
-
-fn first<'a>(input: &'a Value, keys: &[&str]) -> Option<&'a str> {
-    keys.iter().find_map(|key| input[key].as_str())
-}
-
 /// A shell call's line, or the words that stand for one.
 pub fn command_line(input: &Value) -> Option<String> {
-    match [&input["command"], &input["cmd"], input]
-        .into_iter()
-        .find(|value| value.is_string() || value.is_array())?
-    {
+    match Field::Command.values(input).chain([input]).find(|it| it.is_string() || it.is_array())? {
         Value::Array(words) => {
             let words: Vec<&str> = words.iter().filter_map(Value::as_str).collect();
             Some(match words[..] {
@@ -116,30 +84,30 @@ impl Call {
         sorted.sort_all_objects();
         let mut call = Self {
             name: tool.to_owned(),
-            kind: Kind::of(tool),
+            kind: ToolKind::of(tool),
             input: if sorted.is_null() { "{}".to_owned() } else { sorted.to_string() },
             command: None,
             query: None,
             effects: Effects::default(),
         };
-        let cwd = base.absolute(first(input, &["workdir", "cwd"]).unwrap_or("."));
+        let cwd = base.absolute(Field::Folder.text(input).unwrap_or("."));
         let base = Base { cwd: &cwd, ..base };
-        // pi drops a leading `@`.
-        let file = first(input, &PATH_KEYS).map(|file| {
+        // A model may name a file as users mention one, and some tools drop that `@`.
+        let file = Field::Path.text(input).map(|file| {
             base.absolute(&path::from_file_url(file.strip_prefix('@').unwrap_or(file)))
         });
         match call.kind {
-            Kind::Shell => {
+            ToolKind::Shell => {
                 call.command = command_line(input);
                 shell::read(call.command.as_deref().unwrap_or_default(), base, &mut call.effects);
             }
-            Kind::Read => call.effects.reads.extend(file),
-            Kind::Search | Kind::Web => {
-                call.query = first(input, &["pattern", "query"]).map(str::to_owned);
+            ToolKind::Read => call.effects.reads.extend(file),
+            ToolKind::Search | ToolKind::Web => {
+                call.query = Field::Query.text(input).map(str::to_owned);
                 call.effects.reads.extend(file);
             }
-            Kind::Write | Kind::Edit => read_edit(input, file, base, &mut call.effects),
-            Kind::Mcp | Kind::Other => {}
+            ToolKind::Write | ToolKind::Edit => read_edit(input, file, base, &mut call.effects),
+            ToolKind::Mcp | ToolKind::Other => {}
         }
         for paths in [&mut call.effects.reads, &mut call.effects.writes] {
             let mut seen = HashSet::new();
@@ -151,18 +119,17 @@ impl Call {
 
 fn read_edit(input: &Value, file: Option<PathBuf>, base: Base, effects: &mut Effects) {
     let Some(path) = file else {
-        if let Some(text) = input.as_str().or_else(|| first(input, &["command", "input", "patch"]))
-        {
+        if let Some(text) = input.as_str().or_else(|| Field::Patch.text(input)) {
             patch::read(text, base, effects);
         }
         return;
     };
-    if let Some(content) = first(input, &["content", "file_text"]) {
+    if let Some(content) = Field::Content.text(input) {
         effects.changes.push(Change { path: path.clone(), old: None, new: content.to_owned() });
     }
     for edit in input["edits"].as_array().into_iter().flatten().chain([input]) {
-        if let Some(new) = first(edit, &["newText", "new_string", "new_str", "new_source"]) {
-            let old = first(edit, &["oldText", "old_string", "old_str"]).unwrap_or_default();
+        if let Some(new) = Field::NewText.text(edit) {
+            let old = Field::OldText.text(edit).unwrap_or_default();
             effects.changes.push(Change {
                 path: path.clone(),
                 old: Some(old.to_owned()),

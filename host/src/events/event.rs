@@ -18,7 +18,7 @@ use super::json::{self, Fields};
 pub struct Event {
     #[serde(flatten)]
     pub(crate) kind: EventKind,
-    /// The tool call's id. An event whose type and id were seen before is not counted again.
+    /// The tool call's id. An event that comes twice under one id is counted once; a result frees the id.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) id: Option<Value>,
     #[serde(flatten)]
@@ -44,12 +44,40 @@ pub struct Origin {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>")]
     pub time: Option<Timestamp>,
-    /// Model replies so far; tool results so far by default.
+    /// Model replies so far. By default, calls that overlap are taken for one reply.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub turn: Option<u32>,
     /// Whether a person can answer a question now.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub interactive: bool,
+    #[serde(skip)]
+    pub reply: Reply,
+    /// A digest that two hooks for one event share, such as that of a timestamp.
+    #[serde(skip)]
+    pub delivery: Option<u32>,
+}
+
+/// How to tell which model reply a call came in, where the event has no `turn`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Reply {
+    /// Calls that overlap are of one reply.
+    #[default]
+    ByOverlap,
+    /// Calls with one mark are of one reply.
+    Marked(u64),
+    /// The harness says when a reply's calls are over.
+    UntilEnded,
+}
+
+/// Who says how a call ended. No line of input can claim to be the host.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Reporter {
+    #[default]
+    Harness,
+    /// The host ran the command itself.
+    Witness,
+    /// The host denied the call, and the harness will not report that.
+    Denier,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -101,12 +129,15 @@ pub struct ToolResult {
     pub is_error: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exit_code: Option<i32>,
-    /// The host ran the command itself. No line of input can claim that.
     #[serde(skip)]
-    pub witnessed: bool,
+    pub reporter: Reporter,
 }
 
 impl ToolResult {
+    pub fn is_witnessed(&self) -> bool {
+        self.reporter == Reporter::Witness
+    }
+
     pub fn failed(&self) -> Option<bool> {
         self.is_error.or(self.exit_code.map(|code| code != 0))
     }
@@ -152,7 +183,7 @@ impl EventKind {
                 output: json::into_text(fields.or_default("output")?),
                 is_error: fields.optional("is_error")?,
                 exit_code: fields.optional("exit_code")?,
-                witnessed: false,
+                reporter: Reporter::Harness,
             }),
             "mc-ready" => Self::McReady {
                 task: match fields.required("task")? {
@@ -182,6 +213,7 @@ impl Origin {
             time: fields.optional("time")?,
             turn: fields.optional("turn")?,
             interactive: fields.or_default("interactive")?,
+            ..Self::default()
         })
     }
 }

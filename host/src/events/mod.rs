@@ -1,8 +1,10 @@
 //! Events and verdicts, and what the host works out about a tool call. Imports no other layer.
 
 pub mod call;
+pub mod dialect;
 mod event;
 pub mod json;
+#[cfg(feature = "cli")]
 pub mod lines;
 #[cfg(test)]
 pub mod mutation;
@@ -10,9 +12,9 @@ mod patch;
 pub mod path;
 pub mod ready;
 pub mod shell;
-#[cfg(test)]
+#[cfg(all(test, feature = "cli"))]
 mod tests;
 mod verdict;
 
-pub use event::{Event, EventKind, Origin, ToolResult};
+pub use event::{Event, EventKind, Origin, Reply, Reporter, ToolResult};
 pub use verdict::{Decision, Edit, Finding, Question, Severity, Verdict};

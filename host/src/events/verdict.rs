@@ -1,4 +1,3 @@
-use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -8,9 +7,21 @@ use serde_json::Value;
 
 /// What should happen next, weakest first.
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
 )]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Decision {
     /// No objection. It is never a permission.
     #[default]
@@ -25,9 +36,20 @@ pub enum Decision {
 
 /// How much a finding matters, least first.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
 )]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Severity {
     /// Recorded, and never shown to the model.
     Note,
@@ -37,21 +59,15 @@ pub enum Severity {
     Error,
 }
 
-impl fmt::Display for Decision {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(["pass", "ask", "block", "halt"][*self as usize])
-    }
-}
-
-impl fmt::Display for Severity {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(["note", "warning", "error"][*self as usize])
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
+/// A change to a file's bytes.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Edit {
-    pub bytes: Range<usize>,
+    /// The offset of the first byte to replace.
+    pub start: usize,
+    /// The offset after the last.
+    pub end: usize,
+    /// What stands there afterwards.
     pub replacement: String,
 }
 
@@ -82,10 +98,11 @@ pub struct Finding {
     /// The policy is in `observe` mode, so nothing came of this.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub observed: bool,
+    /// Edits to the file that together mend the fault and keep the meaning.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fix: Vec<Edit>,
     #[serde(skip)]
     pub(crate) span: Option<Range<usize>>,
-    #[serde(skip)]
-    pub(crate) fix: Vec<Edit>,
     /// What a person must deal with before the work can go on.
     #[serde(skip)]
     pub(crate) waits_for: Option<String>,
@@ -173,6 +190,12 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    /// Each text that it has, and whom or what it is for.
+    pub(crate) fn texts(&self) -> impl Iterator<Item = (&str, &String)> {
+        let texts = [("model", &self.context), ("user", &self.notice), ("reason", &self.reason)];
+        texts.into_iter().filter_map(|(to, text)| Some((to, text.as_ref()?)))
+    }
+
     /// Adds a later policy's verdict.
     pub(crate) fn merge(&mut self, other: Self) {
         self.decision = self.decision.max(other.decision);

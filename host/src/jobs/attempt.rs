@@ -6,15 +6,16 @@ use std::process::ExitStatus;
 
 use anyhow::Result;
 
-use super::event::{RunEvent, Speaker};
+use super::event::{JobEvent, Speaker, tool_events};
 use super::launch::Agent;
-use super::providers::{self, Output, Provider, Translator};
 use super::record::{Cause, Ending};
 use super::supervisor::Supervisor;
 use super::tally::Tally;
 use super::{TICK, grants};
+use crate::engine::supervision::{Demand, Report};
 use crate::events::{Event, EventKind, json};
-use crate::host::supervision::{Demand, Report};
+use crate::harnesses::headless::output::{Output, Translator};
+use crate::harnesses::headless::{self, Provider};
 
 pub enum Outcome {
     End(Ending),
@@ -22,7 +23,7 @@ pub enum Outcome {
 }
 
 struct Attempt<'a, 'w> {
-    run: &'a mut Supervisor<'w>,
+    supervisor: &'a mut Supervisor<'w>,
     provider: &'static Provider,
     agent: Agent,
     translator: Box<dyn Translator>,
@@ -37,25 +38,25 @@ struct Attempt<'a, 'w> {
     outcome: Option<Outcome>,
 }
 
-pub fn attempt(run: &mut Supervisor, prompt: &str) -> Result<Outcome> {
-    let spec = &run.record.spec;
-    let provider = providers::of(spec.choice()?.id)?;
+pub fn attempt(supervisor: &mut Supervisor, prompt: &str) -> Result<Outcome> {
+    let spec = &supervisor.record.spec;
+    let provider = headless::provider(&spec.choice()?.id)?;
     let speaker = Speaker::User {
-        provider: provider.name().to_owned(),
+        provider: provider.name.to_owned(),
         cwd: spec.cwd.clone(),
         role: spec.role.clone(),
     };
-    run.log.add(RunEvent::Text { text: prompt.to_owned(), speaker })?;
+    supervisor.log.add(JobEvent::Text { text: prompt.to_owned(), speaker })?;
     Attempt {
-        agent: Agent::start(run.place, &run.record, prompt)?,
-        translator: (provider.translator)(run.place),
-        tally: Tally::after(&run.record),
+        agent: Agent::start(supervisor.folders, &supervisor.record, prompt)?,
+        translator: (provider.translator)(supervisor.folders),
+        tally: Tally::after(&supervisor.record),
         calls: HashMap::new(),
         session: None,
         said: None,
         outcome: None,
         provider,
-        run,
+        supervisor,
     }
     .watch()
 }
@@ -68,7 +69,7 @@ impl Attempt<'_, '_> {
             let reported = self.agent.reports.recv_timeout(TICK).ok();
             self.catch_up()?;
             if self.outcome.is_none() {
-                self.outcome = self.run.interruption().map(Outcome::End);
+                self.outcome = self.supervisor.interruption().map(Outcome::End);
             }
             let Some((report, mut hook)) = reported else { continue };
             let refusal = if self.outcome.is_none() { self.hear(report)? } else { None };
@@ -85,8 +86,9 @@ impl Attempt<'_, '_> {
     fn own_ending(&mut self, status: ExitStatus) -> Ending {
         match self.said.take() {
             Some(Ok(())) if status.success() => Ending::Finished,
-            Some(Err(message)) => self.provider.failure(&message),
-            _ => self.provider.failure(
+            Some(Err(message)) => Ending::of_failed(self.provider, &message),
+            _ => Ending::of_failed(
+                self.provider,
                 format!("it ended early ({status})\n{}", self.agent.complaint()).trim_end(),
             ),
         }
@@ -112,52 +114,61 @@ impl Attempt<'_, '_> {
             Output::TotalUsage(usage) => self.tally.total = Some(usage),
             Output::Cost(cost) => self.tally.cost = Some(cost),
             _ if self.outcome.is_some() => {}
-            Output::Session(id) => self.run.record.sessions.push(id),
+            Output::Session(id) => self.supervisor.record.sessions.push(id),
             Output::Reply => {
                 self.close_reply()?;
                 self.check_hooks();
                 self.check_limits(true);
                 self.tally.turns += 1;
-                self.run.log.turn = self.tally.turns;
-                self.tally.write_to(&mut self.run.record);
-                self.run.save()?;
+                self.supervisor.log.turn = self.tally.turns;
+                self.tally.write_to(&mut self.supervisor.record);
+                self.supervisor.save()?;
             }
-            Output::Unpriced if self.run.record.spec.limits.max_cost_usd.is_some() => self.stop(
-                Cause::CostLimit,
-                format!(
-                    "{} has no price for this model, so the limit on cost cannot be kept",
-                    self.provider.name()
+            Output::Unpriced if self.supervisor.record.spec.limits.max_cost_usd.is_some() => self
+                .stop(
+                    Cause::CostLimit,
+                    format!(
+                        "{} has no price for this model, so the limit on cost cannot be kept",
+                        self.provider.name
+                    ),
                 ),
-            ),
             Output::Unpriced => {}
             Output::OverBudget => self.stop_for_cost(),
-            Output::Event(event) => self.log(event)?,
-            Output::Answer(text) => self.run.record.result = Some(text),
+            Output::TextDelta(text) => self.log(JobEvent::TextDelta { text })?,
+            Output::Text(text) => self.log(JobEvent::Text { text, speaker: Speaker::Assistant })?,
+            Output::Tool(event) => {
+                tool_events(&event).into_iter().try_for_each(|it| self.log(it))?
+            }
+            Output::ToolSummary(summary) => {
+                self.log(JobEvent::ToolSummary { id: None, summary })?
+            }
+            Output::Error(message) => self.log(JobEvent::Error { message, fatal: false })?,
+            Output::Answer(text) => self.supervisor.record.result = Some(text),
             Output::Ended(how) => self.said = Some(how),
         }
-        self.tally.write_to(&mut self.run.record);
+        self.tally.write_to(&mut self.supervisor.record);
         Ok(())
     }
 
-    fn log(&mut self, event: RunEvent) -> Result<()> {
+    fn log(&mut self, event: JobEvent) -> Result<()> {
         let is_news = match &event {
-            RunEvent::ToolUse { id, .. } => {
+            JobEvent::ToolUse { id, .. } => {
                 !self.calls.contains_key(id) && self.calls.insert(id.clone(), false).is_none()
             }
-            RunEvent::ToolResult { id, .. } => self.calls.insert(id.clone(), true) != Some(true),
-            RunEvent::Text { text, .. } => {
-                self.run.record.result = Some(text.clone());
+            JobEvent::ToolResult { id, .. } => self.calls.insert(id.clone(), true) != Some(true),
+            JobEvent::Text { text, .. } => {
+                self.supervisor.record.result = Some(text.clone());
                 true
             }
             _ => true,
         };
-        if is_news { self.run.log.add(event) } else { Ok(()) }
+        if is_news { self.supervisor.log.add(event) } else { Ok(()) }
     }
 
     /// Programs tell a reply's usage before or after its calls' results; the log always has it last.
     fn close_reply(&mut self) -> Result<()> {
         let usage = self.tally.close_reply();
-        usage.map_or(Ok(()), |usage| self.run.log.add(RunEvent::ContextUsage { usage }))
+        usage.map_or(Ok(()), |usage| self.supervisor.log.add(JobEvent::ContextUsage { usage }))
     }
 
     /// Every program calls a hook before it asks the model, unless its settings forbid them.
@@ -165,20 +176,22 @@ impl Attempt<'_, '_> {
         if self.session.is_none() {
             let reason = format!(
                 "{} runs none of our hooks, so no policy would see this run; see that its settings do not turn hooks off",
-                self.provider.name()
+                self.provider.name
             );
             self.stop(Cause::Provider, reason);
         }
     }
 
     fn check_limits(&mut self, needs_another_reply: bool) {
-        if let Some(Ending::Stopped(cause, reason)) = self.run.exhaustion(needs_another_reply) {
+        if let Some(Ending::Stopped(cause, reason)) =
+            self.supervisor.exhaustion(needs_another_reply)
+        {
             self.stop(cause, reason);
         }
     }
 
     fn stop_for_cost(&mut self) {
-        self.stop(Cause::CostLimit, self.run.cost_reason());
+        self.stop(Cause::CostLimit, self.supervisor.cost_reason());
     }
 
     /// Acts on a hook's report, and gives the reason to refuse its call.
@@ -193,7 +206,7 @@ impl Attempt<'_, '_> {
         match report.demand {
             Some(Demand::Halt { reason }) => self.stop(Cause::Halted, reason),
             // A wiki's job reads about projects, and does not work on them.
-            Some(Demand::WaitForPerson { reason }) if self.run.record.wiki.is_none() => {
+            Some(Demand::WaitForPerson { reason }) if self.supervisor.record.wiki.is_none() => {
                 self.stop(Cause::Gate, reason)
             }
             Some(Demand::Restart { reason, briefing }) => {
@@ -204,7 +217,7 @@ impl Attempt<'_, '_> {
         match &event.kind {
             EventKind::ToolCall { .. } => {
                 self.check_limits(false);
-                refusal = grants::refusal(self.run.place, &self.run.record, &event);
+                refusal = grants::refusal(self.supervisor.folders, &self.supervisor.record, &event);
             }
             EventKind::ToolResult(_) if is_own && id.is_some() => {
                 let mut others = self.calls.iter().filter(|(other, _)| Some(*other) != id.as_ref());
@@ -217,10 +230,10 @@ impl Attempt<'_, '_> {
         // And the program will never tell of the call at which it is stopped.
         let is_result = matches!(&event.kind, EventKind::ToolResult(it) if it.failed().is_some());
         if (is_result || self.outcome.is_some()) && is_own && id.is_some() {
-            providers::tool_events(&event).into_iter().try_for_each(|event| self.log(event))?;
+            tool_events(&event).into_iter().try_for_each(|event| self.log(event))?;
         }
         if let Some(summary) = report.told.filter(|_| event.kind.tool().is_some()) {
-            self.run.log.add(RunEvent::ToolSummary { id, summary })?;
+            self.supervisor.log.add(JobEvent::ToolSummary { id, summary })?;
         }
         Ok(refusal)
     }

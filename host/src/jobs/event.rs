@@ -1,19 +1,20 @@
 //! The eight events that every provider's output becomes.
 
-use std::fmt;
-use std::ops::Add;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
 use super::record::{Cause, Status};
+use crate::events::call::ToolKind;
+use crate::events::{Event, EventKind};
+use crate::harnesses::headless::output::Usage;
 
 const UNAVAILABLE: &str = "unavailable";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
-pub enum RunEvent {
+pub enum JobEvent {
     TextDelta {
         text: String,
     },
@@ -74,32 +75,21 @@ pub enum Speaker {
     Assistant,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Usage {
-    /// The cached ones too.
-    pub input_tokens: u64,
-    pub cached_input_tokens: u64,
-    pub output_tokens: u64,
-}
-
-impl Add for Usage {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self {
-            input_tokens: self.input_tokens.saturating_add(other.input_tokens),
-            cached_input_tokens: self.cached_input_tokens.saturating_add(other.cached_input_tokens),
-            output_tokens: self.output_tokens.saturating_add(other.output_tokens),
-        }
+/// A call as its `tool_use`; a result as that and its `tool_result`.
+pub fn tool_events(event: &Event) -> Vec<JobEvent> {
+    let Some((tool, input)) = event.kind.tool() else { return Vec::new() };
+    let id = event.id_text().unwrap_or_default();
+    let mut events = vec![JobEvent::ToolUse {
+        id: id.clone(),
+        kind: ToolKind::of(tool).to_string(),
+        tool: tool.to_owned(),
+        input: input.clone(),
+    }];
+    if let EventKind::ToolResult(result) = &event.kind {
+        let (output, exit_code) = (result.output.clone(), result.exit_code);
+        events.push(JobEvent::ToolResult { id, output, is_error: result.failed(), exit_code });
     }
-}
-
-impl fmt::Display for Usage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { input_tokens, cached_input_tokens, output_tokens } = self;
-        write!(f, "{input_tokens} tokens in ({cached_input_tokens} cached), {output_tokens} out")
-    }
+    events
 }
 
 /// A figure that a provider may not give, which is then written as "unavailable" and never as 0.

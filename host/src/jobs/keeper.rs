@@ -63,7 +63,7 @@ pub fn keep(scratch: &Path, command: &[OsString]) -> Result<ExitCode> {
     };
     wait_until(Duration::MAX, || has_ended() || stop.load(Ordering::Relaxed));
     if !has_ended() {
-        // After an interrupt, unlike other signals, Claude Code still tells what it has spent.
+        // After an interrupt, unlike other signals, an agent may still tell what it has spent.
         let _ = process::kill_process(agent, Signal::INT);
         wait_until(GRACE, &mut has_ended);
     }

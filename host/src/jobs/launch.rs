@@ -11,13 +11,13 @@ use std::{env, thread};
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
-use super::follow::Follow;
 use super::keeper;
-use super::providers::{self, Setting};
-use super::record::Record;
-use crate::harness::DISABLE_VARIABLE;
-use crate::host::supervision::{self, Report, Supervision};
-use crate::store::Place;
+use super::record::JobRecord;
+use crate::engine::supervision::{self, Report, Supervision};
+use crate::harnesses::headless::follow::Follow;
+use crate::harnesses::headless::{self, Setting};
+use crate::harnesses::{DIALECTS, DISABLE_VARIABLE};
+use crate::store::Folders;
 use crate::{limits, text};
 
 /// How much of the end of the program's stderr explains a failure.
@@ -33,9 +33,9 @@ pub struct Agent {
 }
 
 impl Agent {
-    pub fn start(place: &Place, record: &Record, prompt: &str) -> Result<Self> {
+    pub fn start(folders: &Folders, record: &JobRecord, prompt: &str) -> Result<Self> {
         let spec = &record.spec;
-        let provider = providers::of(spec.choice()?.id)?;
+        let provider = headless::provider(&spec.choice()?.id)?;
         let scratch = tempfile::Builder::new()
             .prefix(keeper::SCRATCH_PREFIX)
             .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))
@@ -49,7 +49,7 @@ impl Agent {
 
         let setting = Setting {
             spec,
-            place,
+            folders,
             program: provider.program()?,
             scratch: scratch.path(),
             spent_usd: record.cost_usd.0.unwrap_or_default(),
@@ -58,15 +58,20 @@ impl Agent {
         let supervision = Supervision {
             id: record.id.clone(),
             socket,
-            workspace: place.workspace.clone(),
-            config: place.chosen_config.clone(),
+            workspace: folders.workspace.clone(),
+            config: folders.chosen_config.clone(),
             role: spec.role.clone(),
         };
         // Files, unlike pipes, can be read up to the very moment at which a hook reports.
         let outputs = (File::create(&stdout)?, File::create(&stderr)?);
         let (stdout, stderr) = (Follow::open(&stdout)?, Follow::open(&stderr)?);
         keeper::adopt_orphans();
-        let keeper = Command::new(env::current_exe()?)
+        let mut keeper = Command::new(env::current_exe()?);
+        // One is set where the job is started from an agent's session, whose project may be another.
+        for variable in DIALECTS.iter().filter_map(|dialect| dialect.project_variable) {
+            keeper.env_remove(variable);
+        }
+        let keeper = keeper
             .args(["jobs", "keep"])
             .arg(scratch.path())
             .arg("--")
@@ -76,8 +81,6 @@ impl Agent {
             .env("PWD", &spec.cwd)
             .env(supervision::VARIABLE, serde_json::to_string(&supervision)?)
             .env_remove(DISABLE_VARIABLE)
-            // Set where the run is started from a session of Claude Code, whose project may be another.
-            .env_remove("CLAUDE_PROJECT_DIR")
             .stdin(Stdio::piped())
             .stdout(outputs.0)
             .stderr(outputs.1)

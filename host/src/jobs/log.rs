@@ -8,13 +8,13 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::event::RunEvent;
+use super::event::JobEvent;
 use super::record::FORMAT_VERSION;
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Entry {
+pub struct LogLine {
     #[serde(flatten)]
-    pub event: RunEvent,
+    pub event: JobEvent,
     pub version: u32,
     pub run: String,
     /// From 1; each restart begins another.
@@ -24,7 +24,7 @@ pub struct Entry {
     pub timestamp: Timestamp,
 }
 
-impl Entry {
+impl LogLine {
     pub fn read(line: Value) -> Result<Self> {
         ensure!(
             line["version"].as_u64().is_none_or(|version| version <= FORMAT_VERSION.into()),
@@ -39,16 +39,16 @@ pub struct Log<'a> {
     run: String,
     pub attempt: u32,
     pub turn: u32,
-    watcher: &'a mut dyn FnMut(&Entry),
+    watcher: &'a mut dyn FnMut(&LogLine),
 }
 
 impl<'a> Log<'a> {
-    pub fn new(file: File, run: &str, watcher: &'a mut dyn FnMut(&Entry)) -> Self {
+    pub fn new(file: File, run: &str, watcher: &'a mut dyn FnMut(&LogLine)) -> Self {
         Self { file, run: run.to_owned(), attempt: 1, turn: 0, watcher }
     }
 
-    pub fn add(&mut self, event: RunEvent) -> Result<()> {
-        let entry = Entry {
+    pub fn add(&mut self, event: JobEvent) -> Result<()> {
+        let entry = LogLine {
             event,
             version: FORMAT_VERSION,
             run: self.run.clone(),

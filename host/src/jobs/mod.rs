@@ -5,15 +5,12 @@
 
 mod attempt;
 pub mod event;
-pub mod follow;
 mod grants;
 pub mod keeper;
 mod launch;
 pub mod log;
-pub mod providers;
 pub mod record;
-pub mod runs;
-pub mod spec;
+pub mod store;
 pub mod supervisor;
 mod tally;
 

@@ -1,19 +1,19 @@
 //! What is kept of a run, beside its log.
 
-use std::fmt;
-
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::event::{Given, RunEvent, Usage};
-use super::spec::Spec;
+use super::event::{Given, JobEvent};
+use crate::harnesses::headless::Provider;
+use crate::harnesses::headless::output::Usage;
+use crate::harnesses::headless::spec::Spec;
 use crate::wiki;
 
 pub const FORMAT_VERSION: u32 = 1;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Record {
+pub struct JobRecord {
     pub version: u32,
     pub id: String,
     pub status: Status,
@@ -37,8 +37,9 @@ pub struct Record {
     pub spec: Spec,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Status {
     Queued,
     Running,
@@ -71,19 +72,39 @@ pub enum Ending {
     Stopped(Cause, String),
 }
 
+impl Ending {
+    /// The programs give no code for a failed login, so it is told by their words.
+    pub fn of_failed(provider: &Provider, message: &str) -> Self {
+        let (name, lower) = (provider.name, message.to_lowercase());
+        let signs = [
+            "unauthorized",
+            "authenticat",
+            "api key",
+            "api-key",
+            "/login",
+            "not logged in",
+            "missing environment variable",
+        ];
+        if signs.iter().any(|sign| lower.contains(sign))
+            || lower.split(|c: char| !c.is_alphanumeric()).any(|word| word == "401")
+        {
+            let how = provider.how_to_log_in;
+            return Self::Stopped(
+                Cause::Login,
+                format!("{name} could not log in; {how}. It said: {message}"),
+            );
+        }
+        Self::Stopped(Cause::Provider, format!("{name} failed: {message}"))
+    }
+}
+
 impl Status {
     pub fn is_open(self) -> bool {
         matches!(self, Self::Queued | Self::Running)
     }
 }
 
-impl fmt::Display for Status {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(["queued", "running", "done", "failed", "cancelled", "stale"][*self as usize])
-    }
-}
-
-impl Record {
+impl JobRecord {
     pub fn queued(spec: Spec, wiki: Option<wiki::Report>) -> Self {
         let now = Timestamp::now();
         Self {
@@ -118,8 +139,8 @@ impl Record {
         self.finished_at = Some(Timestamp::now());
     }
 
-    pub fn done_event(&self) -> RunEvent {
-        RunEvent::Done {
+    pub fn done_event(&self) -> JobEvent {
+        JobEvent::Done {
             status: self.status,
             cause: self.cause,
             reason: self.reason.clone(),

@@ -10,12 +10,12 @@ use anyhow::{Result, anyhow};
 use jiff::Timestamp;
 
 use super::attempt::{Outcome, attempt};
-use super::event::RunEvent;
-use super::log::{Entry, Log};
-use super::record::{Cause, Ending, Record, Status};
-use super::runs::Runs;
+use super::event::JobEvent;
+use super::log::{Log, LogLine};
+use super::record::{Cause, Ending, JobRecord, Status};
+use super::store::JobStore;
 use super::{TICK, keeper};
-use crate::store::Place;
+use crate::store::Folders;
 use crate::text::count;
 use crate::wiki::Wiki;
 
@@ -23,10 +23,10 @@ use crate::wiki::Wiki;
 const CANCEL_CHECK: Duration = Duration::from_millis(100);
 
 pub struct Supervisor<'a> {
-    pub(super) place: &'a Place,
-    pub(super) record: Record,
+    pub(super) folders: &'a Folders,
+    pub(super) record: JobRecord,
     pub(super) log: Log<'a>,
-    runs: Runs,
+    jobs: JobStore,
     interrupted: Arc<AtomicBool>,
     started: Option<Instant>,
     checked: Instant,
@@ -34,33 +34,33 @@ pub struct Supervisor<'a> {
 
 /// `log` is the run's, locked. `watcher` sees each event as it is logged.
 pub fn supervise(
-    place: &Place,
-    record: Record,
+    folders: &Folders,
+    record: JobRecord,
     log: File,
-    watcher: &mut dyn FnMut(&Entry),
-) -> Result<Record> {
-    let mut watcher = |entry: &Entry| watcher(entry);
-    let mut run = Supervisor {
-        place,
+    watcher: &mut dyn FnMut(&LogLine),
+) -> Result<JobRecord> {
+    let mut watcher = |entry: &LogLine| watcher(entry);
+    let mut supervisor = Supervisor {
+        folders,
         log: Log::new(log, &record.id, &mut watcher),
-        record: Record { pid: std::process::id(), ..record },
-        runs: Runs::of(place),
+        record: JobRecord { pid: std::process::id(), ..record },
+        jobs: JobStore::of(folders),
         interrupted: Arc::default(),
         started: None,
         checked: Instant::now(),
     };
-    let ending = catch_unwind(AssertUnwindSafe(|| run.work()))
+    let ending = catch_unwind(AssertUnwindSafe(|| supervisor.work()))
         .unwrap_or_else(|_| Err(anyhow!("the supervisor crashed")))
         .unwrap_or_else(|error| Ending::Stopped(Cause::Supervisor, format!("{error:#}")));
-    run.record.end(ending);
-    let _ = run.restore_log();
-    run.runs.save(&mut run.record, |record| {
+    supervisor.record.end(ending);
+    let _ = supervisor.restore_log();
+    supervisor.jobs.save(&mut supervisor.record, |record| {
         // The status must be stored even when the log is what failed.
         let failure = record.reason.clone().filter(|_| record.status == Status::Failed);
-        let events = failure.map(|message| RunEvent::Error { message, fatal: true }).into_iter();
-        let _ = events.chain([record.done_event()]).try_for_each(|event| run.log.add(event));
+        let events = failure.map(|message| JobEvent::Error { message, fatal: true }).into_iter();
+        let _ = events.chain([record.done_event()]).try_for_each(|event| supervisor.log.add(event));
     })?;
-    Ok(run.record)
+    Ok(supervisor.record)
 }
 
 impl Supervisor<'_> {
@@ -68,7 +68,7 @@ impl Supervisor<'_> {
         self.interrupted = keeper::interruption()?;
         self.save()?;
         let Some(report) = &self.record.wiki else { return self.attempts() };
-        let wiki = Wiki::at(self.place, &report.folder)?;
+        let wiki = Wiki::at(self.folders, &report.folder)?;
         let Some(_turn) = self.wait_for(&wiki)? else { return Ok(Ending::Cancelled) };
         let before = wiki.open()?;
         let ending = self.attempts();
@@ -85,14 +85,14 @@ impl Supervisor<'_> {
 
     /// Jobs on one wiki go in the order in which they came. None if this one is cancelled first.
     fn wait_for(&mut self, wiki: &Wiki) -> Result<Option<File>> {
-        let (mut ahead, _) = self.runs.list()?;
+        let (mut ahead, _) = self.jobs.list()?;
         ahead.retain(|other| {
             other.created_at < self.record.created_at
                 && other.status.is_open()
                 && other.wiki.as_ref().is_some_and(|other| other.folder == wiki.folder)
         });
         while self.interruption().is_none() {
-            ahead.retain(|other| self.runs.is_alive(&other.id));
+            ahead.retain(|other| self.jobs.is_alive(&other.id));
             if ahead.is_empty()
                 && let Some(turn) = wiki.try_lock()?
             {
@@ -132,7 +132,7 @@ impl Supervisor<'_> {
                 return Ok(Ending::Stopped(Cause::CostLimit, reason));
             }
             let message = format!("restarting in a clean context: {reason}");
-            self.log.add(RunEvent::Error { message, fatal: false })?;
+            self.log.add(JobEvent::Error { message, fatal: false })?;
             self.record.restarts += 1;
             (self.log.attempt, self.log.turn) = (self.record.restarts + 1, 0);
             prompt += &format!(
@@ -144,21 +144,21 @@ impl Supervisor<'_> {
     /// An agent's `git clean` removes the run's files, without which it cannot be seen or cancelled.
     fn restore_log(&mut self) -> Result<bool> {
         let id = &self.record.id;
-        let is_removed = !self.runs.log_path(id).exists() && self.place.workspace.is_dir();
+        let is_removed = !self.jobs.log_path(id).exists() && self.folders.workspace.is_dir();
         if is_removed {
-            self.log.file = self.runs.restore_log(id, &self.log.file)?;
+            self.log.file = self.jobs.restore_log(id, &self.log.file)?;
         }
         Ok(is_removed)
     }
 
     pub(super) fn save(&mut self) -> Result<()> {
         self.restore_log()?;
-        self.runs.save(&mut self.record, |_| {})
+        self.jobs.save(&mut self.record, |_| {})
     }
 
     pub(super) fn warn(&mut self, message: String) -> Result<()> {
         self.record.warnings.push(message.clone());
-        self.log.add(RunEvent::Error { message, fatal: false })
+        self.log.add(JobEvent::Error { message, fatal: false })
     }
 
     /// A cancellation, or the end of the run's time.
@@ -173,7 +173,7 @@ impl Supervisor<'_> {
         }
         if self.record.status == Status::Cancelled
             || self.interrupted.load(Ordering::Relaxed)
-            || (is_due && self.runs.is_cancelled(&self.record.id))
+            || (is_due && self.jobs.is_cancelled(&self.record.id))
         {
             return Some(Ending::Cancelled);
         }
@@ -184,7 +184,7 @@ impl Supervisor<'_> {
 
     /// The limit that keeps the agent from going on.
     pub(super) fn exhaustion(&self, needs_another_reply: bool) -> Option<Ending> {
-        let Record { spec, turns, cost_usd, .. } = &self.record;
+        let JobRecord { spec, turns, cost_usd, .. } = &self.record;
         if spec.limits.max_cost_usd.zip(cost_usd.0).is_some_and(|(limit, cost)| cost >= limit) {
             return Some(Ending::Stopped(Cause::CostLimit, self.cost_reason()));
         }

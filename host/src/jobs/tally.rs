@@ -1,7 +1,8 @@
 //! Adds up what a run has used.
 
-use super::event::{Given, Usage};
-use super::record::Record;
+use super::event::Given;
+use super::record::JobRecord;
+use crate::harnesses::headless::output::Usage;
 
 /// One attempt's figures, on top of those of the attempts before it.
 pub struct Tally {
@@ -23,7 +24,7 @@ fn sum(parts: impl IntoIterator<Item = Option<Usage>>) -> Option<Usage> {
 }
 
 impl Tally {
-    pub fn after(record: &Record) -> Self {
+    pub fn after(record: &JobRecord) -> Self {
         Self {
             earlier_turns: record.turns,
             earlier_usage: record.usage.0,
@@ -42,7 +43,7 @@ impl Tally {
         self.reply.take()
     }
 
-    pub fn write_to(&self, record: &mut Record) {
+    pub fn write_to(&self, record: &mut JobRecord) {
         let accounts = [sum([self.replies, self.reply]), self.total];
         let fullest = accounts.into_iter().flatten().max_by_key(|usage| usage.input_tokens);
         record.turns = self.earlier_turns + self.turns;

@@ -1,16 +1,13 @@
 //! The three ways to reach a model.
 
 use std::io::{Read, Seek, Write};
-use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
-use std::sync::mpsc;
+use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
-use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::{Value, json};
 
 use super::{Api, DISABLE_VARIABLE, Model};
-use crate::limits;
+use crate::{limits, process};
 
 const ANTHROPIC_URL: &str = "https://api.anthropic.com";
 const ANTHROPIC_MODEL: &str = "claude-haiku-4-5";
@@ -112,15 +109,8 @@ fn run_command(model: &Model, prompt: &str) -> Result<String> {
         .stdin(input)
         .stdout(output.try_clone()?)
         .stderr(Stdio::null());
-    let mut child =
-        command.process_group(0).spawn().with_context(|| format!("cannot run {program}"))?;
-    let (group, (sender, ended)) = (Pid::from_child(&child), mpsc::channel());
-    std::thread::spawn(move || sender.send(child.wait()));
-    let Ok(status) = ended.recv_timeout(model.timeout()) else {
-        kill_process_group(group, Signal::KILL)?;
-        bail!("timeout after {} s", model.timeout_seconds);
-    };
-    let status = status?;
+    let status = process::within(model.timeout(), &mut command, Child::wait)
+        .with_context(|| format!("cannot run {program}"))?;
     ensure!(status.success(), "{program} ended with {status}");
     let mut answer = Vec::new();
     output.rewind()?;

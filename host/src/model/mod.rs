@@ -1,11 +1,11 @@
 //! The model that policies may put questions to. No event waits for it.
 
 mod client;
-mod job;
+mod request;
 
 use std::time::Duration;
 
-pub use job::{Job, collect};
+pub use request::{ModelRequest, collect};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -76,7 +76,7 @@ impl Model {
         }
     }
 
-    /// When a question put now must have been answered, unless its job was killed.
+    /// When a question put now must have been answered, unless its request was killed.
     pub fn give_up_unix_ms(&self) -> i64 {
         jiff::Timestamp::now().as_millisecond() + (i64::from(self.timeout_seconds) + 10) * 1000
     }

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Place, disk};
+use super::{Folders, disk};
 use crate::events::Origin;
 
 /// Bounds a claim whose result never came. It covers a permission prompt and a slow build before it.
@@ -44,29 +44,29 @@ impl Claim {
     }
 }
 
-pub fn folder(place: &Place) -> PathBuf {
-    place.state_dir.join("claims")
+pub fn folder(folders: &Folders) -> PathBuf {
+    folders.state_dir.join("claims")
 }
 
-fn file(place: &Place, subject: &str) -> PathBuf {
-    folder(place)
-        .join(disk::key([place.workspace.as_os_str().as_encoded_bytes(), subject.as_bytes()]))
+fn file(folders: &Folders, subject: &str) -> PathBuf {
+    folder(folders)
+        .join(disk::key([folders.workspace.as_os_str().as_encoded_bytes(), subject.as_bytes()]))
 }
 
-pub fn leave(place: &Place, subject: &str, claim: &Claim) -> io::Result<()> {
-    disk::open_private(&file(place, subject), OpenOptions::new().write(true).truncate(true))?
+pub fn leave(folders: &Folders, subject: &str, claim: &Claim) -> io::Result<()> {
+    disk::open_private(&file(folders, subject), OpenOptions::new().write(true).truncate(true))?
         .write_all(&serde_json::to_vec(claim)?)
 }
 
 /// Takes a claim away, unless another agent has since made the same call.
-pub fn withdraw(place: &Place, subject: &str, claim: &Claim) {
-    if find(place, subject).is_some_and(|found| found.origin() == claim.origin()) {
-        let _ = fs::remove_file(file(place, subject));
+pub fn withdraw(folders: &Folders, subject: &str, claim: &Claim) {
+    if find(folders, subject).is_some_and(|found| found.origin() == claim.origin()) {
+        let _ = fs::remove_file(file(folders, subject));
     }
 }
 
-pub fn find(place: &Place, subject: &str) -> Option<Claim> {
-    let file = file(place, subject);
+pub fn find(folders: &Folders, subject: &str) -> Option<Claim> {
+    let file = file(folders, subject);
     let age = file.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default();
     serde_json::from_slice(&fs::read(file).ok().filter(|_| age < LIFETIME)?).ok()
 }

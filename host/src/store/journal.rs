@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Place, disk};
+use super::{Folders, disk};
 use crate::events::{Decision, Finding, Severity};
 use crate::{limits, text};
 
@@ -17,7 +17,7 @@ const MAX_FINDINGS: usize = 100;
 
 /// What one policy said about one event.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Entry {
+pub struct JournalLine {
     pub version: u32,
     pub time: Timestamp,
     pub workspace: PathBuf,
@@ -65,15 +65,15 @@ pub fn noted(findings: &[Finding]) -> Vec<Noted> {
 }
 
 /// The older file and the current one.
-pub fn files(place: &Place) -> [PathBuf; 2] {
-    ["journal.old.jsonl", "journal.jsonl"].map(|name| place.state_dir.join(name))
+pub fn files(folders: &Folders) -> [PathBuf; 2] {
+    ["journal.old.jsonl", "journal.jsonl"].map(|name| folders.state_dir.join(name))
 }
 
-pub fn append(place: &Place, entry: &Entry) -> io::Result<()> {
-    let [older, current] = files(place);
+pub fn append(folders: &Folders, entry: &JournalLine) -> io::Result<()> {
+    let [older, current] = files(folders);
     let mut line = serde_json::to_vec(entry)?;
     line.push(b'\n');
-    let _lock = disk::lock(&place.state_dir.join("journal.lock"))?;
+    let _lock = disk::lock(&folders.state_dir.join("journal.lock"))?;
     if current.metadata().is_ok_and(|file| file.len() as usize + line.len() > limits::JOURNAL) {
         fs::rename(&current, older)?;
     }

@@ -2,8 +2,9 @@
 
 pub mod claims;
 pub mod disk;
+mod folders;
 pub mod journal;
-mod place;
+pub mod ledger;
 pub mod session;
 
-pub use place::Place;
+pub use folders::{Folders, PLAIN_HARNESS_DIR, harness_dirs};

@@ -9,37 +9,21 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Place, disk};
-use crate::events::{Decision, Origin};
+use super::ledger::Ledger;
+use super::{Folders, disk};
+use crate::events::Origin;
 
 pub type Facts = BTreeMap<String, String>;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Record {
+pub struct SessionState {
     /// Each policy's state, with the hash of the component that saved it.
     pub states: BTreeMap<String, (String, Vec<u8>)>,
-    pub results: u32,
-    /// Times that the agent was sent back to work since the last prompt.
-    pub continuations: u32,
-    /// Digests of the latest events that had an id.
-    pub seen: VecDeque<u64>,
-    /// The latest of those that did not pass, so that a repeat does not either.
-    pub refusals: VecDeque<(u64, Decision, String)>,
+    pub ledger: Ledger,
     /// Digests of what the user has been told about the set-up.
-    pub told: VecDeque<u64>,
-    pub open_calls: VecDeque<OpenCall>,
+    pub told: VecDeque<u32>,
     pub model_calls: u32,
     pub awaited: Vec<Awaited>,
-}
-
-/// A call that has no result yet.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct OpenCall {
-    pub id: String,
-    pub tool: String,
-    /// JSON.
-    pub input: String,
-    pub cwd: Option<PathBuf>,
 }
 
 /// A question that the model has yet to answer.
@@ -62,35 +46,35 @@ pub fn remember<T>(queue: &mut VecDeque<T>, item: T, limit: usize) {
 
 #[derive(Default)]
 pub struct Session {
-    pub record: Record,
+    pub state: SessionState,
     /// Shared with the session's other agents; change them through `publish`.
     pub facts: Facts,
-    stored: Option<(Slot, PathBuf)>,
+    files: Option<(Slot, PathBuf)>,
 }
 
 impl Session {
-    pub fn folder(place: &Place) -> PathBuf {
-        place.state_dir.join("sessions")
+    pub fn folder(folders: &Folders) -> PathBuf {
+        folders.state_dir.join("sessions")
     }
 
-    fn file(place: &Place, session: &str, part: &str) -> PathBuf {
-        let workspace = place.workspace.as_os_str().as_encoded_bytes();
-        Self::folder(place).join(disk::key([workspace, session.as_bytes(), part.as_bytes()]))
+    fn file(folders: &Folders, session: &str, part: &str) -> PathBuf {
+        let workspace = folders.workspace.as_os_str().as_encoded_bytes();
+        Self::folder(folders).join(disk::key([workspace, session.as_bytes(), part.as_bytes()]))
     }
 
     /// Whether this project has heard from the session's main agent.
-    pub fn is_stored(place: &Place, session: &str) -> bool {
-        Self::file(place, session, "agent ").exists()
+    pub fn is_stored(folders: &Folders, session: &str) -> bool {
+        Self::file(folders, session, "agent ").exists()
     }
 
     /// Opens the stored session, and holds its lock until dropped.
-    pub fn open(place: &Place, session: &str, origin: &Origin) -> io::Result<Self> {
-        let file = |part: &str| Self::file(place, session, part);
-        let (slot, record) =
+    pub fn open(folders: &Folders, session: &str, origin: &Origin) -> io::Result<Self> {
+        let file = |part: &str| Self::file(folders, session, part);
+        let (slot, state) =
             Slot::open(&file(&format!("agent {}", origin.agent.as_deref().unwrap_or_default())))?;
         let facts_file = file("facts");
         let facts = if facts_file.exists() { Slot::open(&facts_file)?.1 } else { Facts::new() };
-        Ok(Self { record, facts, stored: Some((slot, facts_file)) })
+        Ok(Self { state, facts, files: Some((slot, facts_file)) })
     }
 
     pub fn publish(&mut self, published: Vec<(String, String)>) -> io::Result<()> {
@@ -101,7 +85,7 @@ impl Session {
             return Ok(());
         }
         let mut slot = None;
-        if let Some((_, file)) = &self.stored {
+        if let Some((_, file)) = &self.files {
             let (opened, facts) = Slot::open(file)?;
             (slot, self.facts) = (Some(opened), facts);
         }
@@ -111,11 +95,12 @@ impl Session {
     }
 
     pub fn save(&mut self) -> io::Result<()> {
-        self.stored.as_mut().map_or(Ok(()), |(slot, _)| slot.save(&self.record))
+        self.files.as_mut().map_or(Ok(()), |(slot, _)| slot.save(&self.state))
     }
 }
 
-const FORMAT_VERSION: u32 = 1;
+/// A file of another version reads as empty, as a policy's state does after an upgrade.
+const FORMAT_VERSION: u32 = 2;
 const HEADER: usize = 16;
 
 /// A locked file that holds one value behind a header of version, offset, length and checksum.

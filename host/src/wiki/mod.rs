@@ -3,7 +3,6 @@
 mod index;
 mod page;
 pub mod prompts;
-pub mod sessions;
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, OpenOptions, TryLockError};
@@ -16,7 +15,7 @@ use self::page::Page;
 use crate::config::Inputs;
 use crate::events::path;
 use crate::limits;
-use crate::store::{Place, disk};
+use crate::store::{Folders, disk};
 
 const DEFAULT_FOLDER: &str = "wiki";
 
@@ -50,16 +49,16 @@ pub struct Wiki {
 }
 
 impl Wiki {
-    pub fn configured(place: &Place) -> Result<Self> {
-        let inputs = Inputs::read(place);
-        let layers = [&inputs.project, &inputs.user];
-        let named = layers.into_iter().find_map(|layer| layer.as_ref()?.config.wiki.as_ref());
-        Self::at(place, Path::new(named.map_or(DEFAULT_FOLDER, |wiki| &wiki.folder)))
+    pub fn configured(folders: &Folders) -> Result<Self> {
+        let inputs = Inputs::read(folders, true);
+        let layers = [inputs.project(folders), inputs.user(folders)];
+        let named = layers.iter().find_map(|layer| layer.as_ref()?.config.wiki.as_ref());
+        Self::at(folders, Path::new(named.map_or(DEFAULT_FOLDER, |wiki| &wiki.folder)))
     }
 
     /// A cloned project chooses this folder and the links on the way to it, so both are checked.
-    pub fn at(place: &Place, folder: &Path) -> Result<Self> {
-        let named = place.base().absolute(&path::text(folder));
+    pub fn at(folders: &Folders, folder: &Path) -> Result<Self> {
+        let named = folders.base().absolute(&path::text(folder));
         let there = named.ancestors().find(|it| it.symlink_metadata().is_ok()).unwrap_or(&named);
         let real =
             there.canonicalize().with_context(|| format!("cannot open {}", there.display()))?;
@@ -68,7 +67,7 @@ impl Wiki {
         let is_sound = |inner: &&Path| {
             inner.iter().next().is_some() && !inner.iter().any(|it| it.eq_ignore_ascii_case(".git"))
         };
-        let inner = path.strip_prefix(&place.workspace).ok().filter(is_sound).with_context(|| {
+        let inner = path.strip_prefix(&folders.workspace).ok().filter(is_sound).with_context(|| {
             format!(
                 "the wiki must be a folder inside the workspace and outside .git, but `{}` is {}",
                 folder.display(),
@@ -76,7 +75,11 @@ impl Wiki {
             )
         })?;
         let name = disk::key([path.as_os_str().as_encoded_bytes()]);
-        Ok(Self { folder: inner.to_owned(), lock: place.state_dir.join("wikis").join(name), path })
+        Ok(Self {
+            folder: inner.to_owned(),
+            lock: folders.state_dir.join("wikis").join(name),
+            path,
+        })
     }
 
     /// The right to change the wiki, which lasts until the file is dropped.

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::store::{Place, disk};
+use crate::store::{Folders, disk};
 use crate::{assets, limits, text};
 
 pub const BASE: [&str; 3] = ["base/purpose", "base/notability", "base/syntax"];
@@ -16,8 +16,8 @@ pub struct Prompt {
     pub file: Option<PathBuf>,
 }
 
-pub fn load(place: &Place, name: &str) -> Result<Prompt> {
-    let folder = place.harness_dir.join("prompts");
+pub fn load(folders: &Folders, name: &str) -> Result<Prompt> {
+    let folder = folders.harness_dir.join("prompts");
     let stays_inside = Path::new(name).components().all(|it| matches!(it, Component::Normal(_)));
     ensure!(
         stays_inside && !name.is_empty() && !name.contains('\\'),

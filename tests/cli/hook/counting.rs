@@ -15,10 +15,14 @@ fn replay(project: &Project, name: &str) -> Vec<Value> {
     let folder = repository("tests/cli/fixtures/hooks");
     let harness = name.split('-').next().unwrap();
     let captured = fs::read_to_string(folder.join(name).with_extension("jsonl")).unwrap();
-    let captured = captured.replace("/home/user/project", project.root.to_str().unwrap());
+    let captured = captured
+        .replace("/home/user/project", "@W@")
+        .replace("@W@", project.root.to_str().unwrap());
     let reply = |line: &str| {
         let mut payload: Value = line.parse().unwrap();
-        payload["transcript_path"] = json!(folder.join("codex-transcript.jsonl"));
+        if let Some(path) = payload.get_mut("transcript_path") {
+            *path = json!(folder.join("codex-transcript.jsonl"));
+        }
         hook(project, harness, &payload)
     };
     captured.lines().map(reply).collect()
@@ -41,6 +45,8 @@ fn healthy_captured_sessions_draw_no_reply() {
         "codex-base",
         "codex-paths",
         "codex-code-mode",
+        "claude-parallel-failures",
+        "codex-parallel-failures",
     ] {
         let replies = replay(&Project::new(), name);
         assert!(replies.len() > 8 && replies.iter().all(Value::is_null), "{name}: {replies:?}");

@@ -48,7 +48,7 @@ export const anthropic = {
       let delta = { type: "text_delta", text: step.text };
       if (step.kind !== "say") {
         const [name, input] = isClaude ? claudeCall(step, this.toolNames(body), workspace) : piCall(step);
-        content_block = { type: "tool_use", id: `toolu_${id}_${index}`, name, input: {} };
+        content_block = { type: "tool_use", id: step.id ?? `toolu_${id}_${index}`, name, input: {} };
         delta = { type: "input_json_delta", partial_json: JSON.stringify(input) };
       }
       return [

@@ -1,4 +1,4 @@
-//! Findings for programs: JSON, SARIF 2.1.0 and GitHub's workflow commands.
+//! Findings for programs: JSON, SARIF 2.1.0, GitHub's workflow commands, and a patch.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -7,15 +7,16 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::Report;
-use crate::Host;
+use crate::engine::check::fix::Mended;
 use crate::events::{Finding, Severity};
-use crate::text::printable;
+use crate::store::disk;
+use crate::text::{Lines, printable};
+use crate::{CheckReport, Host, limits};
 
 const ESCAPED_IN_URI: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
-pub fn json(report: &Report) -> impl Serialize {
+pub fn json(report: &CheckReport) -> impl Serialize {
     #[derive(Serialize)]
     struct Whole<'a> {
         files: usize,
@@ -43,7 +44,23 @@ fn uri(file: &Path) -> String {
     format!("{}{encoded}", if file.is_absolute() { "file://" } else { "" })
 }
 
-pub fn sarif(host: &Host, report: &Report) -> Value {
+fn sarif_fix(finding: &Finding) -> Option<Value> {
+    let file = finding.path.as_ref().filter(|_| !finding.fix.is_empty())?;
+    let bytes = disk::read(file, limits::FILE).ok()?;
+    let lines = Lines::new(&bytes);
+    // Each replacement is made in turn, so the last in the file goes first.
+    let mut edits: Vec<_> = finding.fix.iter().collect();
+    edits.sort_by_key(|edit| (edit.start, edit.end));
+    let replacements = edits.iter().rev().map(|edit| {
+        let (start, end) = (lines.position(edit.start), lines.position(edit.end));
+        let region = json!({"startLine": start.0, "startColumn": start.1, "endLine": end.0, "endColumn": end.1});
+        json!({"deletedRegion": region, "insertedContent": {"text": edit.replacement}})
+    });
+    let change = json!({"artifactLocation": {"uri": uri(file)}, "replacements": replacements.collect::<Vec<_>>()});
+    Some(json!({"artifactChanges": [change]}))
+}
+
+pub fn sarif(host: &Host, report: &CheckReport) -> Value {
     let id = |finding: &Finding| format!("{}/{}", finding.policy, finding.rule);
     let mut rules = Vec::new();
     for policy in host
@@ -60,7 +77,9 @@ pub fn sarif(host: &Host, report: &Report) -> Value {
         let locations = finding.path.iter().map(|file| json!({"physicalLocation": {"artifactLocation": {"uri": uri(file)}, "region": region}}));
         // In a SARIF message, braces are placeholders and brackets are links.
         let text = with_help(finding).replace('{', "{{").replace('}', "}}").replace("](", "\\](");
-        json!({"ruleId": id(finding), "level": level(finding), "message": {"text": text}, "locations": locations.collect::<Vec<_>>()})
+        let mut result = json!({"ruleId": id(finding), "level": level(finding), "message": {"text": text}, "locations": locations.collect::<Vec<_>>()});
+        sarif_fix(finding).into_iter().for_each(|fix| result["fixes"] = json!([fix]));
+        result
     };
     json!({
         "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
@@ -73,7 +92,7 @@ pub fn sarif(host: &Host, report: &Report) -> Value {
     })
 }
 
-pub fn github(out: &mut impl Write, report: &Report) -> io::Result<()> {
+pub fn github(out: &mut impl Write, report: &CheckReport) -> io::Result<()> {
     let data = |text: &str| {
         printable(&text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")).into_owned()
     };
@@ -99,6 +118,26 @@ pub fn github(out: &mut impl Write, report: &Report) -> io::Result<()> {
             place.unwrap_or_default(),
             data(&with_help(finding))
         )?;
+    }
+    Ok(())
+}
+
+pub fn diff(out: &mut impl Write, mended: &[Mended]) -> io::Result<()> {
+    for file in mended {
+        let name = printable(&file.path.to_string_lossy()).into_owned();
+        let (before, after) =
+            (String::from_utf8_lossy(&file.before), String::from_utf8_lossy(&file.after));
+        let diff = similar::TextDiff::from_lines(before.as_ref(), after.as_ref())
+            .unified_diff()
+            .header(&name, &name)
+            .to_string();
+        // A patch needs its bytes as they are; a terminal must not get them.
+        let shown = if io::IsTerminal::is_terminal(&io::stdout()) {
+            printable(&diff.replace("\r\n", "\n")).into_owned()
+        } else {
+            diff
+        };
+        out.write_all(shown.as_bytes())?;
     }
     Ok(())
 }

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
-use super::Report;
-use super::fix::is_fixable;
+use crate::CheckReport;
+use crate::engine::check::fix::is_fixable;
 use crate::events::{Finding, Severity};
 use crate::limits;
 use crate::store::disk;
@@ -13,7 +13,12 @@ use crate::text::{count, drives_terminal, printable};
 
 const MAX_EXCERPT_LINES: usize = 3;
 
-pub fn print(out: &mut impl Write, report: &Report, offers_fix: bool) -> io::Result<()> {
+pub fn print(
+    out: &mut impl Write,
+    report: &CheckReport,
+    hidden_notes: usize,
+    offers_fix: bool,
+) -> io::Result<()> {
     let renderer = if anstream::AutoStream::choice(&io::stdout()) == anstream::ColorChoice::Never {
         Renderer::plain()
     } else {
@@ -47,8 +52,7 @@ pub fn print(out: &mut impl Write, report: &Report, offers_fix: bool) -> io::Res
     );
     parts.extend((offers_fix && fixable > 0).then(|| format!("{fixable} that --fix can mend")));
     parts.extend(
-        (report.hidden_notes > 0)
-            .then(|| format!("{} hidden (see --notes)", count(report.hidden_notes, "note"))),
+        (hidden_notes > 0).then(|| format!("{} hidden (see --notes)", count(hidden_notes, "note"))),
     );
     writeln!(out, "checked {}: {}", count(report.files, "file"), parts.join(", "))?;
     out.flush()

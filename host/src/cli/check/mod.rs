@@ -1,17 +1,20 @@
-mod fix;
 mod formats;
 mod human;
-mod runner;
-mod walk;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
+use indicatif::ProgressBar;
 
 use super::{Global, exit_code, output};
-use crate::events::{Finding, Severity};
+use crate::engine::check::{CheckOptions, fix};
+use crate::events::Severity;
+
+const PROGRESS_AFTER: Duration = Duration::from_millis(500);
 
 /// Run the policies' file checks
 ///
@@ -47,50 +50,33 @@ enum Format {
     Github,
 }
 
-/// What a run found.
-#[derive(Default)]
-struct Report {
-    files: usize,
-    findings: Vec<Finding>,
-    mended: Vec<fix::Mended>,
-    hidden_notes: usize,
-}
-
 impl Check {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
         let (host, cwd) = (global.open()?, std::env::current_dir()?);
         let roots = if self.paths.is_empty() {
-            vec![host.place.workspace.clone()]
+            vec![host.folders.workspace.clone()]
         } else {
             self.paths.clone()
         };
-        let policies: Vec<_> = host
-            .working()
-            .filter(|policy| !policy.routes.checks.is_empty() && host.is_active(policy))
-            .collect();
-        let found = walk::find(&host, &policies, &roots)?;
-        if let Some(empty) = found.empty_roots.first().filter(|_| !self.allow_empty) {
-            let checkers: Vec<&str> = policies.iter().map(|policy| policy.name.as_str()).collect();
-            let broken = runner::broken_policies(&host)
-                .map(|finding| format!("\n{}", finding.message))
-                .collect::<String>();
-            bail!(
-                "nothing to check in {}: no file there is for {}\n\
-                 `policy inspect NAME` lists a policy's files. What .gitignore hides is checked only where you name it.{broken}",
-                empty.display(),
-                if checkers.is_empty() { "any policy".to_owned() } else { checkers.join(" or ") }
-            );
-        }
-        let mut report = runner::check(&host, policies, found, self.fix || self.diff);
+        let (bar, done) = (ProgressBar::no_length(), AtomicUsize::new(0));
+        let progress = |more: usize, all: usize| {
+            let done = done.fetch_add(more, Ordering::Relaxed) + more;
+            if bar.elapsed() > PROGRESS_AFTER {
+                bar.set_length(all as u64);
+                bar.set_position(done as u64);
+            }
+        };
+        let (mends, allows_empty) = (self.fix || self.diff, self.allow_empty);
+        let report =
+            host.check_with(&roots, &CheckOptions { mends, allows_empty, progress: &progress });
+        bar.finish_and_clear();
+        let mut report = report?;
         if self.fix {
             fix::write(&mut report);
         }
         let all = report.findings.len();
         report.findings.retain(|finding| self.notes || finding.is_alarm());
-        report.hidden_notes = all - report.findings.len();
-        report
-            .findings
-            .sort_by(|a, b| (&a.path, a.line, a.column).cmp(&(&b.path, b.line, b.column)));
+        let hidden_notes = all - report.findings.len();
         let paths = report.findings.iter_mut().filter_map(|finding| finding.path.as_mut());
         for path in paths.chain(report.mended.iter_mut().map(|mended| &mut mended.path)) {
             *path = path.strip_prefix(&cwd).unwrap_or(path).to_owned();
@@ -98,8 +84,8 @@ impl Check {
 
         let mut raw = io::BufWriter::new(io::stdout());
         match self.format {
-            _ if self.diff => fix::diff(&mut raw, &report.mended)?,
-            Format::Text => human::print(&mut output::stdout(), &report, !self.fix)?,
+            _ if self.diff => formats::diff(&mut raw, &report.mended)?,
+            Format::Text => human::print(&mut output::stdout(), &report, hidden_notes, !self.fix)?,
             Format::Json => output::json_line(&mut raw, &formats::json(&report))?,
             Format::Sarif => output::json_line(&mut raw, &formats::sarif(&host, &report))?,
             Format::Github => formats::github(&mut raw, &report)?,

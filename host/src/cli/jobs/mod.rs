@@ -11,11 +11,11 @@ use anyhow::{Context, Result, ensure};
 
 use super::{Global, exit_code, output};
 use crate::events::json;
-use crate::jobs::follow::Follow;
-use crate::jobs::log::Entry;
-use crate::jobs::runs::Runs;
+use crate::harnesses::headless::follow::Follow;
+use crate::jobs::log::LogLine;
+use crate::jobs::store::JobStore;
 use crate::jobs::{TICK, keeper, supervisor};
-use crate::store::Place;
+use crate::store::Folders;
 
 /// List this project's runs, or show, follow or cancel one
 ///
@@ -65,26 +65,26 @@ enum JobsCommand {
 
 impl Jobs {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        let place = global.place()?;
-        let runs = Runs::of(&place);
+        let folders = global.folders()?;
+        let jobs = JobStore::of(&folders);
         match &self.command {
-            None => self.list(&runs),
+            None => self.list(&jobs),
             Some(JobsCommand::Show { id }) => {
-                let record = runs.read(&runs.find(id)?)?;
+                let record = jobs.read(&jobs.find(id)?)?;
                 if self.json {
                     output::print_json(&record)?;
                 } else {
-                    view::show(&record, &runs.log_path(&record.id))?;
+                    view::show(&record, &jobs.log_path(&record.id))?;
                 }
                 Ok(ExitCode::SUCCESS)
             }
             Some(JobsCommand::Logs { id }) => {
-                Ok(exit_code(self.print_log(&place, &runs.find(id)?, false)?))
+                Ok(exit_code(self.print_log(&folders, &jobs.find(id)?, false)?))
             }
             Some(JobsCommand::Attach { id }) => {
-                let id = runs.find(id)?;
-                self.print_log(&place, &id, true)?;
-                let record = runs.read(&id)?;
+                let id = jobs.find(id)?;
+                self.print_log(&folders, &id, true)?;
+                let record = jobs.read(&id)?;
                 if self.json {
                     Ok(view::exit_code(&record))
                 } else {
@@ -92,7 +92,7 @@ impl Jobs {
                 }
             }
             Some(JobsCommand::Cancel { id }) => {
-                let record = runs.cancel(&runs.find(id)?)?;
+                let record = jobs.cancel(&jobs.find(id)?)?;
                 if self.json {
                     output::print_json(&record)?;
                 } else {
@@ -103,20 +103,20 @@ impl Jobs {
             Some(JobsCommand::Supervise { id }) => {
                 rustix::process::setsid().context("cannot detach from the terminal")?;
                 let log = File::from(io::stdin().as_fd().try_clone_to_owned()?);
-                let record = runs.read(&runs.find(id)?)?;
+                let record = jobs.read(&jobs.find(id)?)?;
                 ensure!(
-                    record.started_at.is_none() && runs.is_alive(id),
+                    record.started_at.is_none() && jobs.is_alive(id),
                     "{id} is not waiting to start"
                 );
-                supervisor::supervise(&place, record, log, &mut |_| {})?;
+                supervisor::supervise(&folders, record, log, &mut |_| {})?;
                 Ok(ExitCode::SUCCESS)
             }
             Some(JobsCommand::Keep { scratch, command }) => keeper::keep(scratch, command),
         }
     }
 
-    fn list(&self, runs: &Runs) -> Result<ExitCode> {
-        let (records, faults) = runs.list()?;
+    fn list(&self, jobs: &JobStore) -> Result<ExitCode> {
+        let (records, faults) = jobs.list()?;
         faults.iter().for_each(|fault| output::warn(&format!("{fault:#}")));
         if self.json {
             output::print_json(&serde_json::json!({ "jobs": records }))?;
@@ -129,22 +129,22 @@ impl Jobs {
     }
 
     /// Says whether every line could be read.
-    fn print_log(&self, place: &Place, id: &str, until_the_end: bool) -> Result<bool> {
-        let runs = Runs::of(place);
-        let path = runs.log_path(id);
+    fn print_log(&self, folders: &Folders, id: &str, until_the_end: bool) -> Result<bool> {
+        let jobs = JobStore::of(folders);
+        let path = jobs.log_path(id);
         ensure!(path.is_file(), "the log {} is gone", path.display());
         let mut log =
             Follow::open(&path).with_context(|| format!("cannot read {}", path.display()))?;
         let (mut number, mut all_read) = (0, true);
         loop {
-            let goes_on = until_the_end && runs.is_alive(id);
+            let goes_on = until_the_end && jobs.is_alive(id);
             // Half a line, as a killed supervisor can leave, is never given.
             while let Some(line) = log.line()? {
                 number += 1;
-                match json::parse(&line).and_then(Entry::read) {
+                match json::parse(&line).and_then(LogLine::read) {
                     Ok(_) if self.json => writeln!(io::stdout(), "{line}")?,
-                    Ok(entry) if until_the_end => view::print(place, &entry)?,
-                    Ok(entry) => view::print(place, &entry).and(view::print_end(&entry))?,
+                    Ok(entry) if until_the_end => view::print(folders, &entry)?,
+                    Ok(entry) => view::print(folders, &entry).and(view::print_end(&entry))?,
                     Err(fault) => {
                         all_read = false;
                         output::error(&format!("{}: line {number}: {fault:#}", path.display()));

@@ -11,10 +11,10 @@ use jiff::tz::TimeZone;
 use crate::cli::output::{self, BOLD, DIM};
 use crate::events::Severity;
 use crate::events::call::Call;
-use crate::jobs::event::{RunEvent, Speaker};
-use crate::jobs::log::Entry;
-use crate::jobs::record::{Cause, Record, Status};
-use crate::store::Place;
+use crate::jobs::event::{JobEvent, Speaker};
+use crate::jobs::log::LogLine;
+use crate::jobs::record::{Cause, JobRecord, Status};
+use crate::store::Folders;
 use crate::text::{count, one_line, printable};
 use crate::wiki;
 
@@ -22,16 +22,16 @@ const WIDTH: usize = 160;
 const WAITS_FOR_A_PERSON: u8 = 3;
 const STALE: &str = "its supervisor ended without a final status";
 
-pub fn print(place: &Place, entry: &Entry) -> io::Result<()> {
+pub fn print(folders: &Folders, entry: &LogLine) -> io::Result<()> {
     let (mut out, alarm) = (output::stdout(), output::severity_style(Severity::Warning));
     match &entry.event {
-        RunEvent::Text { text, speaker: Speaker::Assistant } => {
+        JobEvent::Text { text, speaker: Speaker::Assistant } => {
             writeln!(out, "{}", printable(text.trim_end()))?
         }
-        RunEvent::Text { text, .. } => writeln!(out, "{DIM}> {}{DIM:#}", one_line(text, WIDTH))?,
-        RunEvent::ToolUse { kind, tool, input, .. } => {
+        JobEvent::Text { text, .. } => writeln!(out, "{DIM}> {}{DIM:#}", one_line(text, WIDTH))?,
+        JobEvent::ToolUse { kind, tool, input, .. } => {
             let name = if matches!(kind.as_str(), "mcp" | "other") { tool } else { kind };
-            let subject = subject(Call::describe(tool, input, place.base()), &place.workspace);
+            let subject = subject(Call::describe(tool, input, folders.base()), &folders.workspace);
             writeln!(
                 out,
                 "  {BOLD}{}{BOLD:#} {}",
@@ -39,13 +39,13 @@ pub fn print(place: &Place, entry: &Entry) -> io::Result<()> {
                 one_line(&subject, WIDTH)
             )?
         }
-        RunEvent::ToolResult { output, is_error: Some(true), .. } => {
+        JobEvent::ToolResult { output, is_error: Some(true), .. } => {
             writeln!(out, "    {DIM}failed: {}{DIM:#}", one_line(output, WIDTH))?
         }
-        RunEvent::ToolSummary { summary, .. } => {
+        JobEvent::ToolSummary { summary, .. } => {
             writeln!(out, "    {alarm}{}{alarm:#}", one_line(summary, WIDTH))?
         }
-        RunEvent::Error { message, fatal: false } => {
+        JobEvent::Error { message, fatal: false } => {
             writeln!(out, "{alarm}! {}{alarm:#}", one_line(message, WIDTH))?
         }
         _ => {}
@@ -54,8 +54,8 @@ pub fn print(place: &Place, entry: &Entry) -> io::Result<()> {
 }
 
 /// The last line of a log that is printed without a conclusion.
-pub fn print_end(entry: &Entry) -> io::Result<()> {
-    let RunEvent::Done { status, reason, .. } = &entry.event else { return Ok(()) };
+pub fn print_end(entry: &LogLine) -> io::Result<()> {
+    let JobEvent::Done { status, reason, .. } = &entry.event else { return Ok(()) };
     let reason = reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
     writeln!(io::stdout(), "{status}{}", printable(&reason))
 }
@@ -66,27 +66,27 @@ fn subject(call: Call, workspace: &Path) -> String {
     call.command.or(call.query).or(file).unwrap_or(call.input)
 }
 
-pub fn exit_code(record: &Record) -> ExitCode {
+pub fn exit_code(record: &JobRecord) -> ExitCode {
     match (record.status, record.cause) {
         (_, Some(Cause::Gate)) => WAITS_FOR_A_PERSON.into(),
         (status, _) => crate::cli::exit_code(status == Status::Done),
     }
 }
 
-fn reason(record: &Record) -> Option<&str> {
+fn reason(record: &JobRecord) -> Option<&str> {
     record.reason.as_deref().or((record.status == Status::Stale).then_some(STALE))
 }
 
-fn usage(record: &Record) -> String {
+fn usage(record: &JobRecord) -> String {
     record.usage.show(ToString::to_string)
 }
 
-fn cost(record: &Record) -> String {
+fn cost(record: &JobRecord) -> String {
     record.cost_usd.show(|cost| format!("${cost:.4}"))
 }
 
 /// Tells how a run ended.
-pub fn conclude(record: &Record, as_json: bool) -> Result<ExitCode> {
+pub fn conclude(record: &JobRecord, as_json: bool) -> Result<ExitCode> {
     if as_json {
         output::print_json(record)?;
     } else {
@@ -106,7 +106,7 @@ pub fn conclude(record: &Record, as_json: bool) -> Result<ExitCode> {
     Ok(exit_code(record))
 }
 
-fn wiki_lines(record: &Record) -> Vec<(&'static str, String)> {
+fn wiki_lines(record: &JobRecord) -> Vec<(&'static str, String)> {
     let is_over = record.started_at.is_some() && record.finished_at.is_some();
     let Some(report) = record.wiki.as_ref().filter(|_| is_over) else { return Vec::new() };
     let wiki::Report { created, updated, archived, removed, broken_links, .. } = report;
@@ -130,11 +130,11 @@ fn local(time: Timestamp) -> String {
     TimeZone::system().to_datetime(time).strftime("%F %T").to_string()
 }
 
-fn provider(record: &Record) -> String {
+fn provider(record: &JobRecord) -> String {
     record.spec.provider.as_ref().map(ToString::to_string).unwrap_or_default()
 }
 
-fn task(record: &Record) -> String {
+fn task(record: &JobRecord) -> String {
     let operation = record.wiki.as_ref().and(record.spec.metadata.get("operation"));
     match operation.and_then(|it| it.as_str()) {
         Some(operation) => format!("wiki: {operation}"),
@@ -142,7 +142,7 @@ fn task(record: &Record) -> String {
     }
 }
 
-pub fn show(record: &Record, log: &Path) -> io::Result<()> {
+pub fn show(record: &JobRecord, log: &Path) -> io::Result<()> {
     let some = |text: String| Some(text).filter(|text| !text.is_empty());
     let fields = [
         ("id", some(record.id.clone())),
@@ -172,7 +172,7 @@ pub fn show(record: &Record, log: &Path) -> io::Result<()> {
     out.flush()
 }
 
-pub fn table(records: &[Record]) -> io::Result<()> {
+pub fn table(records: &[JobRecord]) -> io::Result<()> {
     let mut out = output::stdout();
     let providers: Vec<_> = records.iter().map(|record| one_line(&provider(record), 30)).collect();
     let width = providers.iter().map(|name| name.chars().count()).max().unwrap_or_default();

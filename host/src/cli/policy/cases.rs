@@ -14,10 +14,10 @@ use crate::cli::output::{self, severity_style};
 use crate::cli::{Global, exit_code};
 use crate::config::schema;
 use crate::events::{Event, Severity, path};
-use crate::runtime::grants::Grants;
-use crate::store::{Place, disk};
+use crate::sandbox::grants::Grants;
+use crate::store::{Folders, disk};
 use crate::text::{decode, printable};
-use crate::{Host, Options, assets, limits};
+use crate::{Host, Options, limits};
 
 const FORMAT_VERSION: u32 = 1;
 const BUILT: &str = "wasm32-wasip2/release";
@@ -110,10 +110,10 @@ impl Test {
             ensure!(path.exists() && !found.is_empty(), "there are no cases at {}", path.display());
             cases.extend(found);
         }
-        let (place, mut out, mut failed) = (global.place()?, output::stdout(), 0);
+        let (folders, mut out, mut failed) = (global.folders()?, output::stdout(), 0);
         for file in &cases {
             let (name, style) = (file.to_string_lossy(), severity_style(Severity::Error));
-            match read_case(file).and_then(|case| run_case(&place, &component, case)) {
+            match read_case(file).and_then(|case| run_case(&folders, &component, case)) {
                 Ok(()) => writeln!(out, "ok    {}", printable(&name))?,
                 Err(fault) => {
                     failed += 1;
@@ -139,33 +139,26 @@ fn read_case(file: &Path) -> Result<Case> {
     Ok(case)
 }
 
-fn run_case(real: &Place, component: &Path, case: Case) -> Result<()> {
+fn run_case(real: &Folders, component: &Path, case: Case) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let [workspace, home, config] =
         ["workspace", "home", "config.json"].map(|name| scratch.path().join(name));
     [&workspace, &home].into_iter().try_for_each(fs::create_dir)?;
-    let place = Place {
-        user_config_dir: home.clone(),
-        home,
-        ..Place::new(Some(&workspace), Some(&config))?
-    };
+    let found = Folders::new(Some(&workspace), Some(&config), Some(&home))?;
+    let folders = Folders { cache_dir: real.cache_dir.clone(), ..found };
     for (file, text) in &case.files {
         let stays_inside =
             file.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
         ensure!(stays_inside, "the file {} is outside the workspace", file.display());
-        disk::create(&place.base().absolute(&path::text(file)), text.as_bytes())?;
+        disk::create(&folders.base().absolute(&path::text(file)), text.as_bytes())?;
     }
     let settings = Value::Object(case.settings);
     let (_, manifest) = examine(real, component, &settings)?;
-    let mut policies: Map<String, Value> = assets::COMPONENTS
-        .iter()
-        .map(|bundled| (bundled.name.to_owned(), json!({"mode": "off"})))
-        .collect();
-    policies.insert(manifest.name.clone(), json!({"component": component, "settings": settings, "grants": Grants::asked_by(&manifest)}));
+    let policies = json!({&manifest.name: {"component": component, "settings": settings, "grants": Grants::asked_by(&manifest)}});
     fs::write(&config, json!({"policies": policies}).to_string())?;
 
-    let [workspace, home] = [&place.workspace, &place.home].map(|folder| path::text(folder));
-    let mut host = Host::at(place, Options::default().harness("test").replay());
+    let [workspace, home] = [&folders.workspace, &folders.home].map(|folder| path::text(folder));
+    let mut host = Host::at(folders, Options::default().harness("test").without_bundled().replay());
     ensure!(host.plan.errors.is_empty(), host.plan.errors.join("\n"));
     for (at, Step { event, mut expect }) in case.steps.into_iter().enumerate() {
         let event: Event = event
@@ -189,7 +182,7 @@ fn run_case(real: &Place, component: &Path, case: Case) -> Result<()> {
             .as_array()
             .into_iter()
             .flatten()
-            .find(|finding| finding["rule"] == crate::host::rules::POLICY_FAILED)
+            .find(|finding| finding["rule"] == crate::engine::rules::POLICY_FAILED)
         {
             bail!(
                 "step {}: {} {}",

@@ -8,12 +8,13 @@ use serde_json::{Map, Value, json};
 
 use super::show::grant_lines;
 use crate::cli::{Global, output};
+use crate::config::json_text::JsonText;
 use crate::config::trust::Trust;
 use crate::config::{ConfigFile, Inputs, RESERVED_NAMES};
-use crate::runtime::grants::Grants;
-use crate::runtime::wit::{Manifest, is_name};
-use crate::runtime::{Runtime, Source};
-use crate::store::{Place, disk};
+use crate::sandbox::grants::Grants;
+use crate::sandbox::wit::{Manifest, is_name};
+use crate::sandbox::{Runtime, Source};
+use crate::store::{Folders, disk};
 use crate::text::{did_you_mean, printable};
 use crate::{Host, assets, limits};
 
@@ -61,40 +62,43 @@ pub fn check_name(name: &str) -> Result<()> {
 }
 
 /// A component's bytes, and its manifest under these settings.
-pub fn examine(place: &Place, file: &Path, settings: &Value) -> Result<(Vec<u8>, Manifest)> {
+pub fn examine(folders: &Folders, file: &Path, settings: &Value) -> Result<(Vec<u8>, Manifest)> {
     let bytes = disk::read(file, limits::COMPONENT)
         .with_context(|| format!("cannot read {}", file.display()))?;
     let source = Source { sha256: disk::sha256(&bytes), file: Some(file.to_owned()) };
-    let manifest = Runtime::new(Arc::new(place.clone())).describe(&source, &settings.to_string());
+    let manifest = Runtime::new(Arc::new(folders.clone())).describe(&source, &settings.to_string());
     Ok((bytes, manifest.with_context(|| format!("{} cannot be used as a policy", file.display()))?))
 }
 
 /// A configuration file, open for a change.
 struct Editor {
-    place: Place,
+    folders: Folders,
     path: PathBuf,
-    whole: Value,
+    text: JsonText,
     /// Nothing in the project's file waits for trust, so the user's own change need not either.
     keeps_trust: bool,
 }
 
 impl Editor {
     fn open(global: &Global, user: bool) -> Result<Self> {
-        let place = global.place()?;
-        let Inputs { user: own, project, .. } = Inputs::read(&place);
-        let (path, layer) =
-            if user { (place.user_config(), own) } else { (place.project_config(), project) };
-        let whole = match layer {
+        let folders = global.folders()?;
+        let inputs = Inputs::read(&folders, true);
+        let (path, layer) = match user {
+            true => (folders.user_config(), inputs.user(&folders)),
+            false => (folders.project_config(), inputs.project(&folders)),
+        };
+        let text = match layer {
             Some(file) if !file.errors.is_empty() && (path.exists() || global.config.is_none()) => {
                 bail!(file.errors.join("\n"))
             }
-            Some(file) if !file.text.trim().is_empty() => serde_json::from_str(&file.text)?,
-            _ => json!({}),
+            Some(file) if file.value.is_null() => JsonText::parse(&format!("{}{{}}\n", file.text))?,
+            Some(file) => JsonText::parse(&file.text)?,
+            None => JsonText::parse("")?,
         };
         let keeps_trust = !user
             && global.config.is_none()
             && Host::open(global.options())?.plan.untrusted.is_none();
-        Ok(Self { place, path, whole, keeps_trust })
+        Ok(Self { folders, path, text, keeps_trust })
     }
 
     fn copy_of(name: &str) -> String {
@@ -102,11 +106,11 @@ impl Editor {
     }
 
     fn save(&self) -> Result<()> {
-        let text = format!("{:#}\n", self.whole);
+        let text = self.text.text();
         disk::replace(&self.path, text.as_bytes())
             .with_context(|| format!("cannot write {}", self.path.display()))?;
         if self.keeps_trust {
-            Trust::of(&self.place, &ConfigFile::parse(&self.path, &text)).save(&self.place)?;
+            Trust::of(&self.folders, &ConfigFile::parse(&self.path, text)).save(&self.folders)?;
         }
         Ok(())
     }
@@ -117,12 +121,12 @@ impl Add {
         let mut editor = Editor::open(global, self.user)?;
         let name = match &self.name {
             Some(name) => name.clone(),
-            None => examine(&editor.place, &self.file, &json!({}))?.1.name,
+            None => examine(&editor.folders, &self.file, &json!({}))?.1.name,
         };
         check_name(&name).context("choose a name with --name")?;
-        let settings =
-            editor.whole["policies"][&name].get("settings").cloned().unwrap_or(json!({}));
-        let (bytes, manifest) = examine(&editor.place, &self.file, &settings)?;
+        let key = |key: &str| format!("/policies/{name}/{key}");
+        let settings = editor.text.get(&key("settings")).cloned().unwrap_or(json!({}));
+        let (bytes, manifest) = examine(&editor.folders, &self.file, &settings)?;
         let (asks, sha256, mut out) =
             (Grants::asked_by(&manifest), disk::sha256(&bytes), output::stdout());
         writeln!(
@@ -151,24 +155,17 @@ impl Add {
         let grants = !lines.is_empty() && !self.no_grants;
         ensure!(!grants || self.yes || confirm()?, "nothing was added");
 
-        let (copy, entry) = (
-            editor.path.with_file_name(Editor::copy_of(&name)),
-            &mut editor.whole["policies"][&name],
-        );
-        let is_ours = entry["component"] == Editor::copy_of(&name)
+        let (copy, text) = (editor.path.with_file_name(Editor::copy_of(&name)), &mut editor.text);
+        let is_ours = text.get(&key("component")) == Some(&Editor::copy_of(&name).into())
             || fs::read(&copy).ok().is_none_or(|there| there == bytes);
         ensure!(is_ours, "{} is in the way; move it, or choose another --name", copy.display());
         disk::replace(&copy, &bytes).with_context(|| format!("cannot write {}", copy.display()))?;
-        (entry["component"], entry["sha256"]) = (Editor::copy_of(&name).into(), sha256.into());
-        let entry = entry.as_object_mut().context("an entry is an object")?;
-        if entry.get("mode").is_some_and(|mode| mode == "off") {
-            entry.shift_remove("mode");
+        text.set(&key("component"), &Editor::copy_of(&name).into())?;
+        text.set(&key("sha256"), &sha256.into())?;
+        if text.get(&key("mode")).is_some_and(|mode| mode == "off") {
+            text.remove(&key("mode"))?;
         }
-        if grants {
-            entry.insert("grants".to_owned(), json!(asks))
-        } else {
-            entry.shift_remove("grants")
-        };
+        if grants { text.set(&key("grants"), &json!(asks)) } else { text.remove(&key("grants")) }?;
         editor.save()?;
         let verb = if assets::bundled(&name).is_some() { "swapped the bundled" } else { "added" };
         writeln!(out, "{verb} {name} in {}", printable(&editor.path.to_string_lossy()))?;
@@ -194,14 +191,9 @@ fn confirm() -> io::Result<bool> {
 impl Remove {
     pub fn run(self, global: &Global) -> Result<()> {
         let (mut editor, name) = (Editor::open(global, self.user)?, self.name.as_str());
-        let mut none = Map::new();
-        let policies =
-            editor.whole.get_mut("policies").and_then(Value::as_object_mut).unwrap_or(&mut none);
-        let Some(entry) = policies
-            .get_mut(name)
-            .and_then(Value::as_object_mut)
-            .filter(|entry| entry.contains_key("component"))
-        else {
+        let entry = format!("/policies/{name}");
+        let Some(component) = editor.text.get(&format!("{entry}/component")).cloned() else {
+            let policies = editor.text.get("/policies").and_then(Value::as_object);
             ensure!(
                 assets::bundled(name).is_none(),
                 "{name} is bundled; turn it off with \"mode\": \"off\" in {}",
@@ -211,19 +203,21 @@ impl Remove {
             bail!(
                 "{} has no policy `{name}`{hint}{}",
                 editor.path.display(),
-                did_you_mean(name, policies.keys().map(String::as_str))
+                did_you_mean(name, policies.into_iter().flat_map(Map::keys).map(String::as_str))
             );
         };
-        let [component, ..] = ["component", "sha256", "grants"].map(|key| entry.shift_remove(key));
-        if entry.is_empty() || assets::bundled(name).is_none() {
-            policies.shift_remove(name);
+        for key in ["component", "sha256", "grants"] {
+            editor.text.remove(&format!("{entry}/{key}"))?;
         }
-        if policies.is_empty() {
-            editor.whole.as_object_mut().and_then(|whole| whole.shift_remove("policies"));
+        if editor.text.is_empty_at(&entry) || assets::bundled(name).is_none() {
+            editor.text.remove(&entry)?;
+        }
+        if editor.text.is_empty_at("/policies") {
+            editor.text.remove("/policies")?;
         }
         editor.save()?;
         // A component that the user keeps elsewhere is theirs.
-        if component.is_some_and(|component| component == Editor::copy_of(name)) {
+        if component == Editor::copy_of(name) {
             let copy = editor.path.with_file_name(Editor::copy_of(name));
             let _ = fs::remove_file(&copy)
                 .and_then(|()| fs::remove_dir(editor.path.with_file_name("policies")));

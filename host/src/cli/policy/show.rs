@@ -7,9 +7,9 @@ use crate::Host;
 use crate::cli::Global;
 use crate::cli::output::{self, BOLD, DIM};
 use crate::config::{Mode, Policy, schema};
-use crate::host::commands::parameters;
-use crate::runtime::grants::Grants;
-use crate::runtime::wit::Manifest;
+use crate::engine::commands::parameters;
+use crate::sandbox::grants::Grants;
+use crate::sandbox::wit::Manifest;
 use crate::text::{one_line, printable};
 
 /// List the policies, and whether each acts here

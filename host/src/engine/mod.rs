@@ -1,0 +1,149 @@
+//! Hands each event to the policies that want it, and merges what they say.
+
+mod active_session;
+mod answers;
+pub mod check;
+pub mod commands;
+mod dispatch;
+mod opinion;
+mod options;
+pub mod own_commands;
+mod routing;
+pub mod rules;
+pub mod supervision;
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+
+use anyhow::{Context, Result, bail};
+
+pub use self::options::Options;
+use self::supervision::Supervision;
+use crate::config::{Inputs, Mode, Plan, Policy};
+use crate::events::Origin;
+use crate::sandbox::stage::Overlay;
+use crate::sandbox::{Failure, Runtime, wit};
+use crate::store::Folders;
+use crate::store::ledger::OpenCall;
+use crate::store::session::{Facts, SessionState};
+use crate::text::did_you_mean;
+
+/// The policies of one workspace. A change to the configuration or to a component takes effect at
+/// the next event.
+pub struct Host {
+    pub(crate) folders: Arc<Folders>,
+    pub(crate) plan: Plan,
+    pub(crate) options: Options,
+    runtime: Runtime,
+    stamp: Vec<u8>,
+    memory: Mutex<Memory>,
+    supervision: Option<Supervision>,
+}
+
+type SessionAndAgent = (Option<String>, Option<String>);
+
+/// What is kept off the disk: all of a replay, and the state of events that name no session.
+#[derive(Default)]
+struct Memory {
+    states: VecDeque<(SessionAndAgent, SessionState)>,
+    facts: VecDeque<(Option<String>, Facts)>,
+    overlay: Arc<Overlay>,
+    /// Seeds a replay, so that it comes out the same each time.
+    seeds_drawn: u64,
+}
+
+impl Host {
+    /// Opens the workspace. A faulty configuration is no error here: verdicts report it.
+    pub fn open(options: Options) -> Result<Self, crate::Error> {
+        Ok(Self::at(options.folders().map_err(crate::Error)?, options))
+    }
+
+    pub(crate) fn at(mut folders: Folders, options: Options) -> Self {
+        let supervision = Supervision::of_this_process()
+            .filter(|run| !options.replay && run.workspace == folders.workspace);
+        folders.chosen_config =
+            folders.chosen_config.or_else(|| supervision.as_ref()?.config.clone());
+        let folders = Arc::new(folders);
+        let runtime = Runtime::new(folders.clone()).owning_process(options.one_shot);
+        let mut host = Self {
+            folders,
+            plan: Plan::default(),
+            options,
+            runtime,
+            stamp: Vec::new(),
+            memory: Mutex::default(),
+            supervision,
+        };
+        host.refresh();
+        host
+    }
+
+    pub(crate) fn refresh(&mut self) {
+        let inputs = Inputs::read(&self.folders, !self.options.without_bundled);
+        if inputs.stamp != self.stamp || !self.plan.has_current_components() {
+            self.plan = inputs.plan(&self.folders, &self.runtime);
+            self.stamp = inputs.stamp;
+            self.runtime.keep_only(|sha256| {
+                self.plan.policies.iter().any(|policy| policy.source.sha256 == sha256)
+            });
+        }
+    }
+
+    /// Compiles every policy that is on, so that no hook has to.
+    pub(crate) fn warm(&self) -> Result<()> {
+        self.working().try_for_each(|policy| {
+            self.runtime
+                .warm(&policy.source)
+                .with_context(|| format!("the component of {}", policy.name))
+        })
+    }
+
+    /// Begins a replay's next file.
+    pub(crate) fn forget(&mut self) {
+        self.memory = Mutex::default();
+    }
+
+    /// The policies that are on and can be loaded.
+    pub(crate) fn working(&self) -> impl Iterator<Item = &Policy> {
+        self.plan
+            .policies
+            .iter()
+            .filter(|policy| policy.mode != Mode::Off && policy.broken.is_none())
+    }
+
+    /// The policies that are on and cannot be loaded.
+    pub(crate) fn broken(&self) -> impl Iterator<Item = (&Policy, Failure)> {
+        let on = self.plan.policies.iter().filter(|policy| policy.mode != Mode::Off);
+        on.filter_map(|policy| Some((policy, Failure::stopped(policy.broken.clone()?))))
+    }
+
+    pub(crate) fn policy(&self, name: &str) -> Result<&Policy> {
+        let names = self.plan.policies.iter().map(|policy| policy.name.as_str());
+        let found = self.plan.policies.iter().find(|policy| policy.name == name);
+        if found.is_none() && self.plan.waiting_policies.iter().any(|waiting| waiting == name) {
+            bail!(
+                "the policy {name} waits for trust; `harness-host trust --dry-run` shows what it would get"
+            );
+        }
+        found.with_context(|| format!("there is no policy `{name}`{}", did_you_mean(name, names)))
+    }
+
+    pub(crate) fn manifest(&self, policy: &Policy) -> Result<wit::Manifest> {
+        if let Some(cause) = &policy.broken {
+            bail!("the policy {} cannot be used: {cause}", policy.name);
+        }
+        self.runtime
+            .describe(&policy.source, &policy.settings)
+            .with_context(|| format!("the policy {} failed", policy.name))
+    }
+
+    /// The agent's calls that had a `tool_call` and no result yet, oldest first.
+    pub(crate) fn unfinished_calls(&self, origin: &Origin) -> Vec<OpenCall> {
+        self.in_session(origin, |session| session.ledger().open_calls().cloned().collect())
+    }
+
+    /// The harness says that the model's latest reply brings no more calls.
+    pub(crate) fn end_reply(&self, origin: &Origin) {
+        self.in_session(origin, |session| session.ledger().end_reply());
+    }
+}

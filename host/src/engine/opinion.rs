@@ -1,0 +1,188 @@
+//! Turns one policy's answer into its share of the verdict, and journals it.
+
+use super::active_session::{ActiveSession, CallOptions, Hook};
+use super::rules::POLICY_FAILED;
+use crate::config::{Mode, OnFailure, Policy};
+use crate::events::{Decision, Event, EventKind, Finding, Severity, Verdict};
+use crate::limits;
+use crate::sandbox::{Failure, wit};
+use crate::store::journal::{self, JournalLine};
+use crate::store::ledger::digest;
+use crate::store::session::remember;
+
+const MAX_TOLD: usize = 64;
+/// Findings past this are counted, since the model pays for each on every later turn.
+const MAX_SENTENCES: usize = 20;
+
+/// What a decision comes to at this event.
+fn effective(decision: Decision, event: &Event) -> Decision {
+    use Decision::{Ask, Block, Halt, Pass};
+    match (&event.kind, decision) {
+        (EventKind::ToolCall { .. } | EventKind::McReady { .. }, Ask)
+            if !event.origin.interactive =>
+        {
+            Block
+        }
+        (EventKind::ToolCall { .. } | EventKind::McReady { .. }, decision) => decision,
+        (EventKind::ToolResult(_), Block | Halt) | (EventKind::AgentStop { .. }, Block) => decision,
+        (EventKind::BeforeAgentStart { .. }, Block | Halt) => Halt,
+        _ => Pass,
+    }
+}
+
+pub fn failure_finding(policy: &Policy, failure: &Failure) -> Finding {
+    let message = format!(
+        "the policy {} failed: {}",
+        policy.name,
+        crate::text::one_line(&failure.to_string(), 600)
+    );
+    Finding {
+        help: failure.output().map(|output| format!("it printed: {output}")),
+        observed: policy.mode == Mode::Observe,
+        ..Finding::new(&policy.name, POLICY_FAILED, Severity::Error, message)
+    }
+}
+
+impl ActiveSession<'_> {
+    /// Calls one of the hooks that give a verdict.
+    pub fn consult(
+        &mut self,
+        policy: &Policy,
+        event: &Event,
+        options: &CallOptions,
+        hook: impl Hook<wit::Verdict>,
+    ) -> Verdict {
+        let bounded = |hooks: &wit::Hooks, store: &mut _, cx: &wit::Context| {
+            let too_large = || {
+                format!("its reply is larger than the limit of {} MB", limits::VERDICT / limits::MB)
+            };
+            Ok(hook(hooks, store, cx)?.and_then(|verdict| {
+                if wit::size(&verdict) > limits::VERDICT { Err(too_large()) } else { Ok(verdict) }
+            }))
+        };
+        let done = match self.call(policy, options, bounded) {
+            Ok(done) => done,
+            Err(failure) => return self.failed(policy, event, &failure),
+        };
+        let said = done.value;
+        let mut findings: Vec<Finding> =
+            said.findings.into_iter().map(|found| wit::finding(&policy.name, found)).collect();
+        let alarmed = findings.iter().any(Finding::is_alarm);
+        self.host.settle(policy, &mut findings, None);
+        // What a policy does because of an alarm goes when the user has silenced that alarm.
+        let opinion = match alarmed && !findings.iter().any(Finding::is_alarm) {
+            true => Verdict { findings, ..Verdict::default() },
+            false => Verdict {
+                decision: wit::decision(said.decision),
+                context: said.context,
+                notice: said.notice,
+                restart: said.restart,
+                findings,
+                questions: done.questions,
+                ..Verdict::default()
+            },
+        };
+        self.deliver_opinion(&policy.name, policy.mode, event, opinion)
+    }
+
+    /// Gives the opinion its reason or context, journals it, and mutes it under `observe`.
+    pub fn deliver_opinion(
+        &self,
+        name: &str,
+        mode: Mode,
+        event: &Event,
+        mut opinion: Verdict,
+    ) -> Verdict {
+        opinion.decision = effective(opinion.decision, event);
+        self.journal(name, mode, event, &opinion);
+        if mode == Mode::Observe {
+            opinion.findings.iter_mut().for_each(|finding| finding.observed = true);
+            return Verdict { findings: opinion.findings, ..Verdict::default() };
+        }
+        let alarms = self.sentences(&opinion.findings);
+        if opinion.decision == Decision::Pass {
+            opinion.context = opinion.context.or(alarms);
+        } else {
+            opinion.reason = alarms
+                .or(opinion.context.clone())
+                .filter(|reason| !reason.is_empty())
+                .or(Some(format!("[{name}] refused")));
+        }
+        opinion
+    }
+
+    fn sentences(&self, findings: &[Finding]) -> Option<String> {
+        let mut alarms = findings.iter().filter(|finding| finding.is_alarm());
+        let mut lines: Vec<String> = alarms
+            .by_ref()
+            .take(MAX_SENTENCES)
+            .map(|finding| finding.sentence(&self.host.folders.workspace))
+            .collect();
+        lines.extend(
+            Some(alarms.count()).filter(|&more| more > 0).map(|more| format!("and {more} more")),
+        );
+        Some(lines.join("\n")).filter(|text| !text.is_empty())
+    }
+
+    pub fn failed(&mut self, policy: &Policy, event: &Event, failure: &Failure) -> Verdict {
+        self.fault(failure_finding(policy, failure), policy.on_failure == OnFailure::Block, event)
+    }
+
+    /// A fault of the set-up is the user's to hear, once; the model hears it only as a reason.
+    pub fn fault(&mut self, finding: Finding, blocks: bool, event: &Event) -> Verdict {
+        let mode = if finding.observed { Mode::Observe } else { Mode::Enforce };
+        let decision = effective(if blocks { Decision::Block } else { Decision::Pass }, event);
+        let (name, sentence) =
+            (finding.policy.clone(), finding.sentence(&self.host.folders.workspace));
+        let notice =
+            self.is_news(&finding.message).then(|| format!("harness-host: {}", finding.message));
+        let opinion = Verdict { decision, findings: vec![finding], ..Verdict::default() };
+        if notice.is_some() || decision != Decision::Pass {
+            self.journal(&name, mode, event, &opinion);
+        }
+        match (mode, decision) {
+            (Mode::Observe, _) | (_, Decision::Pass) => {
+                Verdict { decision: Decision::Pass, notice, ..opinion }
+            }
+            _ => Verdict { reason: Some(sentence), notice, ..opinion },
+        }
+    }
+
+    /// True the first time in this session.
+    pub fn is_news(&mut self, text: &str) -> bool {
+        let (told, digest) = (&mut self.stored.state.told, digest(text));
+        let is_news = !told.contains(&digest);
+        if is_news {
+            remember(told, digest, MAX_TOLD);
+        }
+        // A subagent's session is new, and its user is not.
+        is_news && self.origin.agent.is_none()
+    }
+
+    fn journal(&self, policy: &str, mode: Mode, event: &Event, opinion: &Verdict) {
+        if self.host.options.replay
+            || self.is_repeat
+            || (opinion.findings.is_empty() && opinion.decision == Decision::Pass)
+        {
+            return;
+        }
+        let entry = JournalLine {
+            version: journal::FORMAT_VERSION,
+            time: self.time,
+            workspace: self.host.folders.workspace.clone(),
+            harness: self.host.options.harness_name().to_owned(),
+            session: self.origin.session.clone(),
+            agent: self.origin.agent.clone(),
+            event: event.kind.name().to_owned(),
+            id: event.id_text(),
+            tool: event.kind.tool().map(|(tool, _)| tool.to_owned()),
+            seed: format!("{:016x}", self.seed),
+            policy: policy.to_owned(),
+            decision: opinion.decision,
+            observed: mode == Mode::Observe,
+            findings: journal::noted(&opinion.findings),
+        };
+        // A journal that cannot be written must not change a decision.
+        let _ = journal::append(&self.host.folders, &entry);
+    }
+}

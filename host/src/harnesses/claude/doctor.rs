@@ -1,0 +1,29 @@
+use anyhow::Result;
+use serde_json::Value;
+
+use super::{Adapter, HOOKS, settings_file};
+use crate::harnesses::Harness;
+use crate::harnesses::doctor::{Examination, read_json};
+
+pub fn examine(found: &mut Examination) -> Result<()> {
+    found.check_hook_files(&HOOKS)?;
+
+    // The first file to set a key wins.
+    let local = Adapter.folder(&found.project).join("settings.local.json");
+    let paths = [local, settings_file(&found.project), settings_file(&found.user)];
+    let layers =
+        paths.iter().map(|path| Ok((path, read_json(path)?))).collect::<Result<Vec<_>>>()?;
+    let turned_on_in = |pointer: &str| {
+        let (path, value) =
+            layers.iter().find_map(|(path, settings)| Some((path, settings.get(pointer)?)))?;
+        (*value == Value::Bool(true)).then(|| path.display())
+    };
+
+    if turned_on_in("/enabledPlugins/harness-host@harness-host").is_some() {
+        found.found_plugin();
+    }
+    if let Some(path) = turned_on_in("/disableAllHooks").filter(|_| !found.sources.is_empty()) {
+        found.problem(format!("`disableAllHooks` is set in {path}"), "remove it");
+    }
+    Ok(())
+}

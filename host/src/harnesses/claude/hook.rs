@@ -1,0 +1,200 @@
+//! Claude Code's hooks.
+
+use std::path::PathBuf;
+use std::{env, fs};
+
+use serde_json::Value;
+
+use super::Adapter;
+use super::dialect::DIALECT;
+use crate::Host;
+use crate::events::json::{into_text, take};
+use crate::events::{Decision, Event, EventKind, Origin, Reply, ToolResult, Verdict};
+use crate::harnesses::Harness;
+use crate::harnesses::hook::{Moment, Payload, Powers, Protocol, render, take_result, text};
+use crate::store::ledger::OpenCall;
+use crate::store::session::Session;
+use crate::store::{Folders, disk};
+
+/// How the plugin's `/harness` is named.
+const PLUGIN_COMMAND: &str = "/harness-host:";
+
+impl Protocol for Adapter {
+    fn powers(&self) -> Powers {
+        Powers { title: self.title(), asks: true, halts: true }
+    }
+
+    fn read(&self, fields: Value) -> Option<Payload> {
+        // The end of a background task is reported as if the user had typed it.
+        if text(&fields, "prompt").starts_with("<task-notification>") {
+            return None;
+        }
+        let mut payload = Payload::read(fields)?;
+        payload.project = DIALECT.project_variable.and_then(env::var_os).map(PathBuf::from);
+        payload.origin.interactive =
+            env::var_os("CLAUDE_CODE_SESSION_ATTENDED").is_none_or(|it| it != "0");
+        payload.origin.reply = Reply::UntilEnded;
+        Some(payload)
+    }
+
+    fn take_event(&self, payload: &mut Payload) -> Option<Event> {
+        let fields = &mut payload.fields;
+        let mut kind = match payload.moment {
+            Moment::PostToolUse => {
+                EventKind::ToolResult(take_result(fields, "/tool_response", succeeded))
+            }
+            Moment::PostToolUseFailure => {
+                let mut result = take_result(fields, "/error", failed);
+                if fields["is_interrupt"] == true {
+                    (result.is_error, result.exit_code) = (None, None);
+                }
+                EventKind::ToolResult(result)
+            }
+            _ => payload.take_plain()?,
+        };
+        if let EventKind::BeforeAgentStart { prompt } = &mut kind
+            && let Some(command) = prompt.strip_prefix(PLUGIN_COMMAND)
+        {
+            *prompt = format!("/{command}");
+        }
+        Some(payload.event(kind))
+    }
+
+    fn unreported_results(&self, host: &Host, payload: &mut Payload) -> Vec<Event> {
+        match payload.moment {
+            Moment::PostToolBatch => {
+                failures_in_batch(&host.unfinished_calls(&payload.origin), payload)
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn reply(&self, host: &Host, payload: &Payload, mut verdict: Verdict) -> Option<Value> {
+        match payload.moment {
+            Moment::PostToolUseFailure if verdict.decision == Decision::Halt => {
+                HeldHalt::of(&host.folders, payload).hold(&verdict)
+            }
+            Moment::PostToolBatch => {
+                host.end_reply(&payload.origin);
+                verdict.merge(HeldHalt::of(&host.folders, payload).take());
+            }
+            _ => {}
+        }
+        render(self.powers(), payload.moment, &verdict)
+    }
+}
+
+/// Fills a result in from `PostToolUse`, whose response has a shape for each tool.
+fn succeeded(result: &mut ToolResult, mut response: Value) {
+    let is_unfinished =
+        response["interrupted"] == true || response.get("backgroundTaskId").is_some();
+    result.is_error = (!is_unfinished).then_some(false);
+    result.output = if response.get("stdout").is_some() {
+        // A status such as grep's 1 counts as a success, and is not given.
+        let is_excused =
+            ["exitMeaning", "returnCodeInterpretation"].iter().any(|key| response[key].is_string());
+        result.exit_code = (!is_unfinished && !is_excused).then_some(0);
+        let mut output = into_text(take(&mut response, "/stdout"));
+        let errors = text(&response, "stderr");
+        output.extend([if output.is_empty() || errors.is_empty() { "" } else { "\n" }, errors]);
+        output
+    } else if response.get("structuredPatch").is_some() {
+        // The response to an edit is the file, which the model is not shown.
+        String::new()
+    } else {
+        let content = ["/file/content", "/content"]
+            .into_iter()
+            .find(|pointer| response.pointer(pointer).is_some());
+        into_text(take(&mut response, content.unwrap_or_default()))
+    };
+}
+
+fn failed(result: &mut ToolResult, error: Value) {
+    result.output = into_text(error);
+    result.is_error = Some(true);
+    result.exit_code = super::exit_code(&result.output);
+}
+
+/// The calls of a `PostToolBatch` that had no result hook: invalid ones, which had no hook at all, and denied ones.
+fn failures_in_batch(unfinished: &[OpenCall], payload: &mut Payload) -> Vec<Event> {
+    let Value::Array(calls) = take(&mut payload.fields, "/tool_calls") else { return Vec::new() };
+    let unreported = calls.into_iter().filter(|call| {
+        let response = &call["tool_response"];
+        response.as_str().unwrap_or(text(&response[0], "text")).starts_with("<tool_use_error>")
+            || unfinished.iter().any(|open| call["tool_use_id"] == open.id)
+    });
+    unreported
+        .map(|mut call| {
+            let result = take_result(&mut call, "/tool_response", failed);
+            payload.event(EventKind::ToolResult(result)).with_id(text(&call, "tool_use_id"))
+        })
+        .collect()
+}
+
+/// A halt in reply to `PostToolUseFailure` is ignored, so it waits here for the `PostToolBatch` that follows.
+struct HeldHalt(PathBuf);
+
+impl HeldHalt {
+    fn of(folders: &Folders, payload: &Payload) -> Self {
+        let Origin { session, agent, .. } = &payload.origin;
+        // With the prompt's id in its name, one that was never collected cannot stop later work.
+        let parts = [
+            "halt",
+            session.as_deref().unwrap_or_default(),
+            agent.as_deref().unwrap_or_default(),
+            text(&payload.fields, "prompt_id"),
+        ];
+        Self(Session::folder(folders).join(disk::key(parts.map(str::as_bytes))))
+    }
+
+    fn hold(&self, verdict: &Verdict) {
+        // On a full disk the model is still told the reason.
+        let _ = disk::replace_private(
+            &self.0,
+            verdict.reason.as_deref().unwrap_or_default().as_bytes(),
+        );
+    }
+
+    fn take(&self) -> Verdict {
+        let reason = fs::read_to_string(&self.0).ok().filter(|_| fs::remove_file(&self.0).is_ok());
+        let decision = if reason.is_some() { Decision::Halt } else { Decision::Pass };
+        Verdict { decision, reason, ..Verdict::default() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::*;
+    use crate::events::mutation::{mutated, mutations, seeded};
+    use crate::harnesses::hook::tests::{captured, result_of};
+
+    #[test]
+    fn a_search_that_finds_nothing_succeeds_with_no_exit_code() {
+        let result = result_of(&Adapter, "Bash", json!({"stdout": "", "exitMeaning": "no_match"}));
+        assert_eq!((result.is_error, result.exit_code), (Some(false), None));
+    }
+
+    #[test]
+    fn an_invalid_call_counts_as_text_or_as_blocks() {
+        let error = "<tool_use_error>no</tool_use_error>";
+        let calls = [json!(error), json!([{"type": "text", "text": error}]), json!("fine")]
+            .map(|response| json!({"tool_name": "Edit", "tool_response": response}));
+        let batch = json!({"hook_event_name": "PostToolBatch", "tool_calls": calls});
+        assert_eq!(failures_in_batch(&[], &mut Adapter.read(batch).unwrap()).len(), 2);
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn only_failures_lack_a_hook((_, sample) in captured(), mutations in mutations()) {
+            let Some(mut payload) = Adapter.read(mutated(sample, &mutations)) else { return Ok(()) };
+            for event in failures_in_batch(&[], &mut payload) {
+                prop_assert!(matches!(event.kind, EventKind::ToolResult(it) if it.failed() == Some(true)));
+            }
+        }
+    }
+}

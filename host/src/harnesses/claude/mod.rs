@@ -1,0 +1,97 @@
+//! Claude Code.
+
+pub mod dialect;
+mod doctor;
+mod headless;
+mod hook;
+mod stream;
+mod transcript;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::doctor::Examination;
+use super::headless::Provider;
+use super::hook::Protocol;
+use super::install::{Files, Hooks, McpServer, Registration};
+use super::transcript::Format;
+use super::wiring::embedded;
+use super::{Harness, Scope};
+
+const NAME: &str = "claude";
+const HOOKS: Hooks = Hooks(NAME);
+const SERVER: McpServer = McpServer(NAME);
+const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
+
+fn settings_file(scope: &Scope) -> PathBuf {
+    Adapter.folder(scope).join("settings.json")
+}
+
+fn mcp_file(scope: &Scope) -> PathBuf {
+    scope.movable("", FOLDER_VARIABLE).join(if scope.is_project() {
+        ".mcp.json"
+    } else {
+        ".claude.json"
+    })
+}
+
+/// The status with which a failed command's text begins.
+fn exit_code(error: &str) -> Option<i32> {
+    error.strip_prefix("Exit code ")?.lines().next()?.parse().ok()
+}
+
+pub struct Adapter;
+
+impl Harness for Adapter {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn title(&self) -> &'static str {
+        "Claude Code"
+    }
+
+    fn folder(&self, scope: &Scope) -> PathBuf {
+        scope.movable(".claude", FOLDER_VARIABLE)
+    }
+
+    fn registrations(&self, scope: &Scope) -> Vec<(PathBuf, &'static dyn Registration)> {
+        vec![(settings_file(scope), &HOOKS), (mcp_file(scope), &SERVER)]
+    }
+
+    fn files(&self, scope: &Scope, _program: &str) -> Result<Files> {
+        let folders = [
+            ("skills", "skills"),
+            ("agents", "agents"),
+            ("integrations/plugin/commands", "commands"),
+        ];
+        Ok(folders
+            .into_iter()
+            .flat_map(|(ours, its)| embedded(ours, self.folder(scope).join(its)))
+            .collect())
+    }
+
+    fn protocol(&self) -> Option<&'static dyn Protocol> {
+        Some(&Adapter)
+    }
+
+    fn transcript_format(&self, line: &Value) -> Option<Box<dyn Format>> {
+        let is_message =
+            matches!(line["type"].as_str()?, "user" | "assistant") && line.get("message").is_some();
+        is_message.then(|| Box::<transcript::Claude>::default() as _)
+    }
+
+    fn transcript_folder(&self, user: &Scope) -> (PathBuf, usize) {
+        (self.folder(user).join("projects"), 2)
+    }
+
+    fn examine(&self, found: &mut Examination) -> Result<()> {
+        doctor::examine(found)
+    }
+
+    fn provider(&self) -> Option<&'static Provider> {
+        Some(&headless::PROVIDER)
+    }
+}

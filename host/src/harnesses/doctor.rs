@@ -1,0 +1,176 @@
+//! Tells whether each harness will really call us.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+use super::install::{Hooks, InJson, read_settings};
+use super::{AnyHarness, Scope};
+use crate::config::json_text::JsonText;
+use crate::store::Folders;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Ok,
+    /// Not set up, which may be what the user wants.
+    Absent,
+    Warning,
+    Problem,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Check {
+    pub subject: String,
+    pub status: Status,
+    pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub help: Option<String>,
+}
+
+impl Check {
+    pub fn new(subject: &str, status: Status, message: impl Into<String>) -> Self {
+        Self { subject: subject.to_owned(), status, message: message.into(), help: None }
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+}
+
+/// One harness in one project, and what has been found so far.
+pub struct Examination {
+    harness: AnyHarness,
+    pub project: Scope,
+    pub user: Scope,
+    /// What makes the harness call us: settings files, or the plugin.
+    pub sources: Vec<String>,
+    /// Each source makes it call us anew.
+    has_hooks: bool,
+    checks: Vec<Check>,
+}
+
+pub fn examine(harness: AnyHarness, folders: &Folders) -> Vec<Check> {
+    let mut found = Examination {
+        harness,
+        project: Scope::Project(folders.workspace.clone()),
+        user: Scope::user(folders),
+        sources: Vec::new(),
+        has_hooks: harness.protocol().is_some(),
+        checks: Vec::new(),
+    };
+    if let Err(error) = harness.examine(&mut found) {
+        found.problem(format!("{error:#}"), "mend that, and run `harness-host doctor` again");
+    }
+    found.conclude()
+}
+
+pub fn read_json(path: &Path) -> Result<JsonText> {
+    read_settings(path)
+        .and_then(|text| JsonText::parse_plain(&text))
+        .with_context(|| format!("cannot use {}", path.display()))
+}
+
+impl Examination {
+    pub fn scopes(&self) -> Vec<Scope> {
+        let mut scopes = vec![self.user.clone(), self.project.clone()];
+        scopes.dedup_by_key(|scope| self.harness.folder(scope));
+        scopes
+    }
+
+    pub fn problem(&mut self, message: impl Into<String>, help: impl Into<String>) {
+        self.checks.push(Check::new(self.harness.name(), Status::Problem, message).help(help));
+    }
+
+    pub fn warning(&mut self, message: impl Into<String>, help: impl Into<String>) {
+        self.checks.push(Check::new(self.harness.name(), Status::Warning, message).help(help));
+    }
+
+    pub fn run_install(&self, scope: &Scope) -> String {
+        format!(
+            "run `harness-host install {}{}`",
+            self.harness.name(),
+            if scope.is_project() { "" } else { " --user" }
+        )
+    }
+
+    pub fn check_program(&mut self, program: &str, help: String) {
+        if which::which(program).is_err() {
+            self.problem(format!("it is set to run `{program}`, which cannot be found"), help);
+        }
+    }
+
+    pub fn found_plugin(&mut self) {
+        self.sources.push("the plugin".to_owned());
+        self.check_program(super::wiring::NAME, "put harness-host on PATH".to_owned());
+    }
+
+    /// For a harness whose registrations are these hooks and then our MCP server.
+    pub fn check_hook_files(&mut self, hooks: &Hooks) -> Result<()> {
+        for scope in self.scopes() {
+            let [(path, _), (servers, server)] = &self.harness.registrations(&scope)[..] else {
+                continue;
+            };
+            let settings = read_json(path)?;
+            let ours = hooks.find(&settings);
+            let Some(program) = ours.first().and_then(|at| hooks.program_of(settings.get(at)?))
+            else {
+                continue;
+            };
+            self.sources.push(path.display().to_string());
+            self.check_program(&program, self.run_install(&scope));
+
+            let mut missing = hooks.events();
+            missing.retain(|event| hooks.handlers(&settings, event).is_empty());
+            if !missing.is_empty() {
+                let message =
+                    format!("{} lacks our hook for {}", path.display(), missing.join(", "));
+                self.problem(message, self.run_install(&scope));
+            }
+            let (has_server, servers) =
+                (read_settings(servers).and_then(|it| server.is_in(&it)), servers.display());
+            if !has_server.with_context(|| format!("cannot use {servers}"))? {
+                let message =
+                    format!("{servers} lacks our MCP server, so the policies' tools are missing");
+                self.warning(message, self.run_install(&scope));
+            }
+        }
+        Ok(())
+    }
+
+    fn conclude(mut self) -> Vec<Check> {
+        let name = self.harness.name();
+        let sources = self.sources.join(" and ");
+        if self.sources.is_empty() {
+            let absent = Check::new(name, Status::Absent, "not set up")
+                .help(self.run_install(&self.project));
+            return if self.checks.is_empty() { vec![absent] } else { self.checks };
+        }
+        if self.sources.len() > 1 && self.has_hooks {
+            self.warning(
+                format!("set up more than once, in {sources}, so hooks may run twice"),
+                "uninstall all but one",
+            );
+        }
+        if which::which(name).is_err() {
+            self.warning(
+                format!("`{name}` is not on PATH"),
+                "install it, or add its folder to PATH",
+            );
+        }
+        if super::is_disabled() {
+            self.problem(
+                format!("{} is set, which turns every hook off", super::DISABLE_VARIABLE),
+                "unset it",
+            );
+        }
+        if self.checks.iter().all(|check| check.status != Status::Problem) {
+            self.checks.insert(
+                0,
+                Check::new(name, Status::Ok, format!("calls harness-host, through {sources}")),
+            );
+        }
+        self.checks
+    }
+}

@@ -1,0 +1,70 @@
+//! The adapters. A harness's folder holds all that is known about it, and no policy. The other
+//! modules are drivers, which name no harness.
+
+mod claude;
+mod codex;
+pub mod doctor;
+pub mod headless;
+pub mod hook;
+pub mod install;
+mod list;
+mod pi;
+mod scope;
+pub mod transcript;
+pub mod wiring;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use self::install::{Files, Registration};
+pub use self::list::{ALL, DIALECTS};
+pub use self::scope::Scope;
+pub use crate::model::DISABLE_VARIABLE;
+
+pub type AnyHarness = &'static dyn Harness;
+
+pub trait Harness: Sync {
+    /// Also the name of its program.
+    fn name(&self) -> &'static str;
+    /// What its makers call it.
+    fn title(&self) -> &'static str;
+    /// Where it keeps its settings.
+    fn folder(&self, scope: &Scope) -> PathBuf;
+
+    /// Our entries in its settings files. The first is the one that makes it call us.
+    fn registrations(&self, scope: &Scope) -> Vec<(PathBuf, &'static dyn Registration)>;
+    /// The whole files that `install` writes for it.
+    fn files(&self, scope: &Scope, program: &str) -> Result<Files>;
+    /// What the user must still do after `install`.
+    fn after_install(&self, _scope: &Scope) -> Option<&'static str> {
+        None
+    }
+    /// Finds out, for `doctor`, whether it will really call us.
+    fn examine(&self, found: &mut doctor::Examination) -> Result<()>;
+
+    /// How its hooks speak, if it runs a process for each event.
+    fn protocol(&self) -> Option<&'static dyn hook::Protocol> {
+        None
+    }
+
+    /// A reader for its transcripts, if this line is from one.
+    fn transcript_format(&self, line: &Value) -> Option<Box<dyn transcript::Format>>;
+    /// The folder that has the transcripts of its main agents, and how deep in it they lie.
+    fn transcript_folder(&self, user: &Scope) -> (PathBuf, usize);
+
+    /// How it runs headless, if `start` can supervise it.
+    fn provider(&self) -> Option<&'static headless::Provider> {
+        None
+    }
+}
+
+pub fn named(name: &str) -> Option<AnyHarness> {
+    ALL.iter().copied().find(|harness| harness.name() == name)
+}
+
+/// Whether this process serves the judge's own harness, whose hooks must not call us back.
+pub fn is_disabled() -> bool {
+    std::env::var_os(DISABLE_VARIABLE).is_some_and(|value| !value.is_empty())
+}

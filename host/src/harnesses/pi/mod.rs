@@ -1,0 +1,83 @@
+//! pi, which loads our extension from a package and talks to `serve`.
+
+pub mod dialect;
+mod doctor;
+mod headless;
+mod package;
+mod stream;
+mod transcript;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::doctor::Examination;
+use super::headless::Provider;
+use super::install::{Files, Registration};
+use super::transcript::Format;
+use super::wiring::{self, embedded};
+use super::{Harness, Scope};
+
+const NAME: &str = "pi";
+
+fn settings_file(scope: &Scope) -> PathBuf {
+    Adapter.folder(scope).join("settings.json")
+}
+
+fn package_folder(scope: &Scope) -> PathBuf {
+    Adapter.folder(scope).join(wiring::NAME)
+}
+
+pub struct Adapter;
+
+impl Harness for Adapter {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn title(&self) -> &'static str {
+        "pi"
+    }
+
+    fn folder(&self, scope: &Scope) -> PathBuf {
+        scope.movable(if scope.is_project() { ".pi" } else { ".pi/agent" }, "PI_CODING_AGENT_DIR")
+    }
+
+    fn registrations(&self, scope: &Scope) -> Vec<(PathBuf, &'static dyn Registration)> {
+        vec![(settings_file(scope), &package::Package)]
+    }
+
+    fn files(&self, scope: &Scope, program: &str) -> Result<Files> {
+        let mut files = package::files(&package_folder(scope), program)?;
+        files.extend(embedded("agents", self.folder(scope).join("agents")));
+        Ok(files)
+    }
+
+    fn after_install(&self, scope: &Scope) -> Option<&'static str> {
+        scope.is_project().then_some(
+            "pi loads a project's packages once you trust the project; it asks when it starts.",
+        )
+    }
+
+    fn transcript_format(&self, line: &Value) -> Option<Box<dyn Format>> {
+        let is_entry = match line["type"].as_str()? {
+            "session" => line.get("cwd").or(line.get("version")).is_some(),
+            kind => kind == "message" && line["message"]["role"].is_string(),
+        };
+        is_entry.then(|| Box::new(transcript::Pi) as _)
+    }
+
+    fn transcript_folder(&self, user: &Scope) -> (PathBuf, usize) {
+        let usual = self.folder(user).join("sessions");
+        (user.movable(&usual.to_string_lossy(), "PI_CODING_AGENT_SESSION_DIR"), 2)
+    }
+
+    fn examine(&self, found: &mut Examination) -> Result<()> {
+        doctor::examine(found)
+    }
+
+    fn provider(&self) -> Option<&'static Provider> {
+        Some(&headless::PROVIDER)
+    }
+}

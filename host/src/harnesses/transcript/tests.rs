@@ -1,0 +1,68 @@
+use std::sync::LazyLock;
+
+use proptest::prelude::*;
+use proptest::sample::Index;
+use serde_json::{Value, json};
+
+use super::Reader;
+use crate::events::mutation::{json_lines, mutated, mutations, seeded};
+use crate::events::{Event, EventKind};
+
+static SAMPLES: LazyLock<[Vec<Value>; 3]> = LazyLock::new(|| {
+    [
+        include_str!("../../../../tests/cli/fixtures/transcripts/claude.jsonl"),
+        include_str!("../../../../tests/cli/fixtures/transcripts/codex.jsonl"),
+        include_str!("../../../../tests/cli/fixtures/transcripts/pi.jsonl"),
+    ]
+    .map(json_lines)
+});
+
+fn events(lines: Vec<Value>) -> Vec<Event> {
+    let mut reader = Reader::default();
+    lines.into_iter().flat_map(|line| reader.read(line).unwrap_or_default()).collect()
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn each_result_in_a_damaged_transcript_answers_one_earlier_call(
+        sample in 0..3_usize,
+        damages in prop::collection::vec((any::<Index>(), any::<Index>(), mutations()), 1..8),
+    ) {
+        let mut lines = SAMPLES[sample].clone();
+        for (from, to, mutations) in damages {
+            let (from, to) = (from.index(lines.len()), to.index(lines.len()));
+            lines[from] = mutated(lines[from].take(), &mutations);
+            if mutations.len() < 2 {
+                lines[to] = lines[from].clone();
+            }
+        }
+        let events = events(lines);
+        prop_assert!(events.is_sorted_by_key(|event| event.origin.turn));
+        let mut open = Vec::new();
+        for event in &events {
+            let call = (&event.id, event.kind.tool());
+            match event.kind {
+                EventKind::ToolCall { .. } => open.push(call),
+                EventKind::ToolResult(_) => {
+                    let at = open.iter().position(|open| *open == call);
+                    prop_assert!(at.is_some(), "{:?}", event);
+                    open.remove(at.unwrap());
+                }
+                _ => {}
+            }
+        }
+    }
+
+    #[test]
+    fn a_line_of_a_later_type_changes_nothing(sample in 0..3_usize, at in any::<Index>(), mutations in mutations()) {
+        let mut lines = SAMPLES[sample].clone();
+        let expected = events(lines.clone());
+        prop_assert!(expected.iter().any(|event| matches!(event.kind, EventKind::ToolResult(_))));
+        let at = at.index(lines.len());
+        let later = json!({"type": "later", "sessionId": "s", "data": mutated(lines[at].clone(), &mutations)});
+        lines.insert(at, later);
+        prop_assert_eq!(events(lines), expected);
+    }
+}

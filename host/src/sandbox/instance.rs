@@ -1,0 +1,190 @@
+//! One call's store: what the component may use, what it staged, and why it was stopped.
+
+use std::time::Duration;
+
+use wasmtime::component::ResourceTable;
+use wasmtime::{Engine, ResourceLimiter, Store, Trap, UpdateDeadline};
+use wasmtime_wasi::WasiCtx;
+use wasmtime_wasi::p2::pipe::MemoryOutputPipe;
+
+use super::deadline::thread_cpu_time;
+use super::files::Files;
+use super::stage::StagedChange;
+use super::wasi;
+use crate::events::Question;
+use crate::store::session::Facts;
+use crate::{limits, text};
+
+const MAX_TABLE: usize = 100_000;
+const MAX_TABLES: usize = 64;
+
+/// All that a call can reach.
+pub struct Surroundings {
+    pub files: Files,
+    pub state: Vec<u8>,
+    pub facts: Facts,
+    /// How many questions the model will still take.
+    pub model_calls: usize,
+    pub has_person: bool,
+    pub unix_ms: u64,
+    pub seed: u64,
+    pub cpu_time: Duration,
+}
+
+impl Surroundings {
+    pub fn bare(files: Files) -> Self {
+        Self {
+            files,
+            state: Vec::new(),
+            facts: Facts::new(),
+            model_calls: 0,
+            has_person: false,
+            unix_ms: 0,
+            seed: 0,
+            cpu_time: limits::EVENT_TIME,
+        }
+    }
+}
+
+/// What a call that returned wants done.
+#[derive(Default)]
+pub struct Staged {
+    pub changes: Vec<StagedChange>,
+    pub state: Option<Vec<u8>>,
+    pub facts: Vec<(String, String)>,
+    /// Each one's id and prompt.
+    pub model_questions: Vec<(String, String)>,
+    /// Their `policy` is still to be filled in.
+    pub questions: Vec<Question>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    /// The policy itself returned this error.
+    #[error("{0}")]
+    Refused(String),
+    /// `component` is its file, or other words for it.
+    #[error("{component} {cause}")]
+    Unloadable { component: String, cause: String },
+    /// `output` is the end of what the component printed, such as a panic's message.
+    #[error("{cause}")]
+    Stopped { cause: String, output: Option<String> },
+}
+
+impl Failure {
+    pub fn unloadable(source: &super::Source, error: &anyhow::Error) -> Self {
+        let file = source.file.as_ref().map(|file| file.display().to_string());
+        Self::Unloadable {
+            component: file.unwrap_or_else(|| "its component".to_owned()),
+            cause: text::one_line(&format!("{error:#}"), 400),
+        }
+    }
+
+    pub fn stopped(cause: String) -> Self {
+        Self::Stopped { cause, output: None }
+    }
+
+    pub fn output(&self) -> Option<&str> {
+        if let Self::Stopped { output, .. } = self { output.as_deref() } else { None }
+    }
+}
+
+/// A bound that the component broke.
+#[derive(Debug, thiserror::Error)]
+pub enum Breach {
+    #[error("it ran past its deadline of {0:.1?} of CPU time")]
+    Deadline(Duration),
+    #[error("it asked for more than its {} MB of memory", limits::MEMORY / limits::MB)]
+    Memory,
+    #[error("it tried to sleep, and a policy's clock stands still")]
+    Sleep,
+    #[error("it saved more than the limit of {} MB of state", limits::STATE / limits::MB)]
+    State,
+    #[error("it went past the limit of {} facts and questions a call, of {} kB each", limits::MESSAGES, limits::MESSAGE >> 10)]
+    Messages,
+}
+
+pub struct Sandbox {
+    pub(super) wasi: WasiCtx,
+    pub(super) table: ResourceTable,
+    pub(super) surroundings: Surroundings,
+    pub(super) staged: Staged,
+    stderr: MemoryOutputPipe,
+    memory: usize,
+}
+
+impl Sandbox {
+    pub(super) fn store(engine: &Engine, surroundings: Surroundings) -> Store<Self> {
+        let stderr = MemoryOutputPipe::new(limits::MB);
+        let (allowed, started) = (surroundings.cpu_time, thread_cpu_time());
+        let wasi = wasi::context(&surroundings, stderr.clone());
+        let sandbox = Self {
+            wasi,
+            table: ResourceTable::new(),
+            surroundings,
+            staged: Staged::default(),
+            stderr,
+            memory: 0,
+        };
+        let mut store = Store::new(engine, sandbox);
+        store.limiter(|sandbox| sandbox);
+        store.set_hostcall_fuel(limits::REPLY);
+        store.set_epoch_deadline(1);
+        store.epoch_deadline_callback(move |_| match thread_cpu_time() - started > allowed {
+            true => Err(Breach::Deadline(allowed).into()),
+            false => Ok(UpdateDeadline::Continue(1)),
+        });
+        store
+    }
+
+    pub(super) fn into_staged(self) -> Staged {
+        Staged { changes: self.surroundings.files.into_changes(), ..self.staged }
+    }
+
+    pub(super) fn explain(&self, error: &wasmtime::Error) -> Failure {
+        let cause = match (error.downcast_ref::<Breach>(), error.downcast_ref::<Trap>()) {
+            (Some(breach), _) => breach.to_string(),
+            (_, Some(Trap::StackOverflow)) => "it overflowed its stack".to_owned(),
+            (_, Some(Trap::UnreachableCodeReached)) => "it panicked".to_owned(),
+            (_, Some(trap)) => format!("it was stopped by a {trap}"),
+            _ => format!(
+                "it made a bad reply or call, or one past the limit of {} MB: {}",
+                limits::REPLY / limits::MB,
+                text::one_line(&error.root_cause().to_string(), 300)
+            ),
+        };
+        let printed = self.stderr.contents();
+        let tail = String::from_utf8_lossy(&printed[printed.len().saturating_sub(600)..]);
+        let lines: Vec<&str> =
+            tail.lines().filter(|line| !line.contains("RUST_BACKTRACE")).collect();
+        Failure::Stopped {
+            cause,
+            output: Some(text::one_line(&lines.join(" "), 600)).filter(|output| !output.is_empty()),
+        }
+    }
+}
+
+impl ResourceLimiter for Sandbox {
+    fn memory_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        self.memory = self.memory.saturating_add(desired - current);
+        if self.memory > limits::MEMORY { Err(Breach::Memory.into()) } else { Ok(true) }
+    }
+
+    fn table_growing(
+        &mut self,
+        _: usize,
+        desired: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        if desired > MAX_TABLE { Err(Breach::Memory.into()) } else { Ok(true) }
+    }
+
+    fn tables(&self) -> usize {
+        MAX_TABLES
+    }
+}
