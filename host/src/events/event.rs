@@ -52,6 +52,9 @@ pub struct Origin {
     pub interactive: bool,
     #[serde(skip)]
     pub reply: Reply,
+    /// It comes from a hook, which may be installed twice.
+    #[serde(skip)]
+    pub may_repeat: bool,
     /// A digest that two hooks for one event share, such as that of a timestamp.
     #[serde(skip)]
     pub delivery: Option<u32>,

@@ -96,7 +96,8 @@ impl Ledger {
 
     /// What was decided, if this event has been heard before, as from a hook that is installed twice.
     pub fn earlier_decision(&self, event: &Event, input: &str) -> Option<Decision> {
-        let now = self.line_for(event, input);
+        let now = Some(self.line_for(event, input))
+            .filter(|now| now.id.is_some() || event.origin.may_repeat)?;
         let last = self.lines.iter().rfind(|it| (it.id, it.content) == (now.id, now.content))?;
         let same_occasion = last.occasion == now.occasion;
         let is_repeat = match (&event.kind, &last.stage) {

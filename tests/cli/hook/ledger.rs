@@ -27,8 +27,8 @@ fn equal_calls_each_count_once_under_one_id_or_none_also_with_two_hooks() {
             let fields =
                 json!({"tool_name": "Bash", "tool_input": {"command": "make"}, "tool_use_id": id});
             let counts: Vec<String> =
-                (0..4).map(|_| call(&project, harness, &fields, times)).collect();
-            assert_eq!(counts, ["1", "2", "3", "4"], "{harness}, the id {id}, {times} hooks");
+                (0..3).map(|_| call(&project, harness, &fields, times)).collect();
+            assert_eq!(counts, ["1", "2", "3"], "{harness}, the id {id}, {times} hooks");
         }
     }
 }

@@ -44,6 +44,7 @@ impl Payload {
             agent: present("agent_id"),
             role: present("agent_type"),
             cwd: present("cwd").map(Into::into),
+            may_repeat: true,
             delivery: fields.get("timestamp").map(digest),
             ..Origin::default()
         };
