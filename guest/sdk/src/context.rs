@@ -1,6 +1,53 @@
-use crate::Context;
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use crate::{Context, json};
+
+/// What the configuration can make of a rule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Level {
+    /// Its findings are dropped.
+    Off,
+    /// They are recorded, and never shown to the model.
+    Note,
+    /// They are warnings.
+    Warning,
+    /// They are errors.
+    Error,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Extra {
+    levels: BTreeMap<String, Level>,
+    own_dir: Option<String>,
+    can_rewrite: bool,
+}
 
 impl Context {
+    fn extra(&self) -> Extra {
+        json::extra(&self.extra)
+    }
+
+    /// The level that the configuration gives one of the policy's rules, if it gives any.
+    pub fn level(&self, rule: &str) -> Option<Level> {
+        self.extra().levels.remove(rule)
+    }
+
+    /// A folder that only this policy reads and writes, with no grant. It is outside the project, so
+    /// it outlasts `git clean`, and all the project's worktrees share it. `$own/` in a glob.
+    pub fn own_dir(&self) -> Option<String> {
+        self.extra().own_dir
+    }
+
+    /// Whether the model will get [`Verdict::output`](crate::Verdict::output) in place of this result.
+    pub fn can_rewrite(&self) -> bool {
+        self.extra().can_rewrite
+    }
+
     /// A granted environment variable, unless it is unset or empty.
     pub fn var(&self, name: &str) -> Option<&str> {
         let (_, value) = self.env.iter().find(|(key, _)| key == name)?;

@@ -24,3 +24,15 @@ pub(crate) fn parse<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, Str
         error.to_string().replace(&place, "")
     })
 }
+
+/// An `extra` field's keys. An earlier host gives none of them.
+pub(crate) fn extra<T: serde::de::DeserializeOwned + Default>(text: &str) -> T {
+    serde_json::from_str(text).unwrap_or_default()
+}
+
+/// An `extra` field with one more key.
+pub(crate) fn with(extra: &str, key: &str, value: impl Into<serde_json::Value>) -> String {
+    let mut keys: serde_json::Map<_, _> = self::extra(extra);
+    keys.insert(key.to_owned(), value.into());
+    serde_json::Value::Object(keys).to_string()
+}

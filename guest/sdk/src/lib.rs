@@ -38,6 +38,7 @@ pub mod files;
 mod json;
 mod manifest;
 mod policy;
+pub mod repo;
 pub mod state;
 #[cfg(not(target_family = "wasm"))]
 pub mod testing;
@@ -54,7 +55,9 @@ pub use bindings::types::{
     Change, Checked, Command, Context, Decision, Edit, Finding, Invocation, Manifest, Outcome,
     Ready, Reply, Rule, Severity, Span, Subscription, ToolCall, ToolResult, Verdict,
 };
+pub use call::Details;
 pub use command::Arguments;
+pub use context::Level;
 pub use error::{Error, Result};
 pub use policy::Policy;
 

@@ -4,7 +4,8 @@ fn strings(items: impl IntoIterator<Item = impl Into<String>>) -> impl Iterator<
     items.into_iter().map(Into::into)
 }
 
-/// A glob starts at the workspace, or at `/`, `~/` or `$harness/`, the harness folder.
+/// A glob starts at the workspace, or at `/`, `~/`, `$harness/`, the harness folder, or `$own/`,
+/// the policy's [own](crate::Context::own_dir).
 impl Manifest {
     /// A policy that listens to nothing and asks for nothing.
     pub fn new(name: &str, version: &str, summary: &str) -> Self {
@@ -72,6 +73,34 @@ impl Manifest {
     #[must_use]
     pub fn asks_model(self) -> Self {
         Self { asks_model: true, ..self }
+    }
+
+    fn flag(self, key: &str) -> Self {
+        Self { extra: json::with(&self.extra, key, true), ..self }
+    }
+
+    /// Asks to use [`repo`](crate::repo).
+    #[must_use]
+    pub fn asks_repo(self) -> Self {
+        self.flag("repo")
+    }
+
+    /// Asks to replace tools' [output](crate::Verdict::output).
+    #[must_use]
+    pub fn asks_rewrite(self) -> Self {
+        self.flag("rewrite")
+    }
+
+    /// The policy runs only once a configuration has an entry or a settings file for it.
+    #[must_use]
+    pub fn off_by_default(self) -> Self {
+        self.flag("offByDefault")
+    }
+
+    /// Each call that the policy refuses gets an id, with which a person can let it through once.
+    #[must_use]
+    pub fn allow_once(self) -> Self {
+        self.flag("allowOnce")
     }
 
     /// Declares rules, for `explain` and the configuration.

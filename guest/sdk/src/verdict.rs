@@ -54,6 +54,13 @@ impl Verdict {
     pub fn restart(self, text: impl Into<String>) -> Self {
         Self { restart: Some(text.into()), ..self }
     }
+
+    /// What the model gets in place of the tool's output, where the context
+    /// [can rewrite](crate::Context::can_rewrite).
+    #[must_use]
+    pub fn output(self, text: impl Into<String>) -> Self {
+        Self { extra: json::with(&self.extra, "output", text.into()), ..self }
+    }
 }
 
 impl Finding {
@@ -108,7 +115,7 @@ impl Finding {
     /// A warning or error with this ends an unattended run.
     #[must_use]
     pub fn waits_for(self, what: &str) -> Self {
-        Self { extra: serde_json::json!({ "waitsFor": what }).to_string(), ..self }
+        Self { extra: json::with(&self.extra, "waitsFor", what), ..self }
     }
 
     /// Adds an edit that mends the fault and keeps the meaning.

@@ -6,7 +6,9 @@ use serde::de::DeserializeOwned;
 
 use super::bytes::{Bytes, encode};
 use super::{Fallible, json_block};
+use crate::ToolCall;
 use crate::bindings::files::{Entry, Failure, WriteMode};
+use crate::repo::{ChangedFile, Position, Unknown};
 
 // SAFETY: each takes and returns an offset into the host's memory, and none touches ours.
 #[link(wasm_import_module = "extism:host/user")]
@@ -24,6 +26,10 @@ unsafe extern "C" {
     safe fn state_fact(arguments: u64) -> u64;
     safe fn ask_model(arguments: u64) -> u64;
     safe fn ask_person(arguments: u64) -> u64;
+    safe fn repo_head(arguments: u64) -> u64;
+    safe fn repo_changes(arguments: u64) -> u64;
+    safe fn repo_committed(arguments: u64) -> u64;
+    safe fn calls_describe(arguments: u64) -> u64;
 }
 
 fn call<T: DeserializeOwned>(function: extern "C" fn(u64) -> u64, arguments: impl Serialize) -> T {
@@ -35,10 +41,10 @@ fn call<T: DeserializeOwned>(function: extern "C" fn(u64) -> u64, arguments: imp
     reply.expect("a host function's reply does not fit the contract")
 }
 
-fn attempt<T: DeserializeOwned>(
+fn attempt<T: DeserializeOwned, E: DeserializeOwned>(
     function: extern "C" fn(u64) -> u64,
     arguments: impl Serialize,
-) -> Result<T, Failure> {
+) -> Result<T, E> {
     Fallible::result(call(function, arguments))
 }
 
@@ -92,4 +98,26 @@ pub fn model(id: &str, prompt: &str) -> bool {
 
 pub fn person(id: &str, question: &str, options: &[String]) -> bool {
     call(ask_person, (id, question, options))
+}
+
+pub fn head(folder: &str) -> Result<Position, Unknown> {
+    attempt(repo_head, [folder])
+}
+
+pub fn changes(
+    folder: &str,
+    within: &[String],
+    since: Option<&str>,
+    with_ignored: bool,
+) -> Result<Vec<ChangedFile>, Unknown> {
+    attempt(repo_changes, (folder, within, since, with_ignored))
+}
+
+pub fn committed(path: &str, commit: &str) -> Result<Option<Vec<u8>>, Unknown> {
+    attempt(repo_committed, [path, commit])
+        .map(|file: Option<Bytes>| file.map(|Bytes(bytes)| bytes))
+}
+
+pub fn describe(tool: &str, input: &str) -> ToolCall {
+    call(calls_describe, [tool, input])
 }

@@ -38,6 +38,19 @@ pub fn shell(command: &str) -> ToolCall {
     ToolCall { command: Some(command.to_owned()), invocations, ..call }
 }
 
+/// The `calls` import, for the tools that this file names.
+pub fn describe(name: &str, input: &str) -> ToolCall {
+    let input: Value = serde_json::from_str(input).unwrap_or_default();
+    let text = |key| input[key].as_str().unwrap_or_default();
+    match name {
+        "bash" => shell(text("command")),
+        "read" => read(text("path")),
+        "write" => write(text("path"), text("content")),
+        "edit" => edit(text("path"), text("oldText"), text("newText")),
+        _ => tool(name, input),
+    }
+}
+
 /// A read of a file.
 pub fn read(path: &str) -> ToolCall {
     let call = of_kind("read", "read", json!({"path": path}));

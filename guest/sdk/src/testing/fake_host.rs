@@ -3,6 +3,9 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
+pub use super::calls::describe;
+use super::fake_repo::Repository;
+pub use super::fake_repo::{changes, committed, head};
 use super::workspace::context;
 use crate::bindings::files::{Entry, EntryKind, Failure, WriteMode};
 
@@ -35,6 +38,7 @@ pub(super) struct World {
     pub has_model: bool,
     pub has_person: bool,
     pub now: u64,
+    pub repository: Repository,
 }
 
 thread_local! {

@@ -5,6 +5,7 @@
 
 mod calls;
 pub(crate) mod fake_host;
+mod fake_repo;
 mod workspace;
 
 pub use calls::{edit, read, search, shell, tool, write};

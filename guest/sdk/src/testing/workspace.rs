@@ -31,7 +31,7 @@ pub(super) fn context() -> Context {
         turn: 0,
         interactive: false,
         settings: json::empty(),
-        extra: json::empty(),
+        extra: serde_json::json!({"ownDir": "/home/user/.own", "canRewrite": true}).to_string(),
     }
 }
 
@@ -78,6 +78,21 @@ impl<P: Policy> Workspace<P> {
     /// A file's text, if it is there.
     pub fn read(&self, path: &str) -> Option<String> {
         fake_host::read(path).ok().map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    /// Commits the workspace's files, on this branch. Before the first commit it is no repository.
+    pub fn commit(&mut self, branch: &str) -> &mut Self {
+        WORLD.with_borrow_mut(|world| {
+            world.repository.commits.push(world.files(false));
+            branch.clone_into(&mut world.repository.branch);
+        });
+        self
+    }
+
+    /// Makes git ignore a file or a folder.
+    pub fn ignore(&mut self, path: &str) -> &mut Self {
+        WORLD.with_borrow_mut(|world| world.repository.ignored.push(self.cx.absolute(path)));
+        self
     }
 
     /// Begins another session, with the same files and no state or facts.
