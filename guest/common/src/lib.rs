@@ -4,6 +4,7 @@
 //! byte order mark and takes CRLF, so a span can go straight into a finding.
 
 pub mod frontmatter;
+pub mod git;
 pub mod hash;
 pub mod markdown;
 pub mod prose;
