@@ -7,6 +7,7 @@ pub mod frontmatter;
 pub mod git;
 pub mod hash;
 pub mod markdown;
+pub mod outcome;
 pub mod prose;
 pub mod secrets;
 pub mod spelling;
