@@ -1,6 +1,10 @@
 #!/usr/bin/env python3
 """Print the share of each /harness run's lines that git held a day, a week and a month later."""
 
+# This file is installed into projects, whose own style and Python version are not for it.
+# flake8: noqa
+# fmt: off
+
 from __future__ import annotations
 
 import argparse
