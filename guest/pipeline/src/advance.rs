@@ -5,11 +5,12 @@ use std::collections::HashSet;
 use harness_policy::files;
 use policy_common::{frontmatter, text};
 
-use crate::brief::one_line;
-use crate::plan::{self, Plan};
+use crate::brief::{self, one_line};
+use crate::plan::{self, Check, Plan};
 use crate::project::{Project, stamp, stamp_at};
 use crate::run::{AdoptedPlan, AdoptedSpec, Hold, Phase, Run};
 use crate::spec::{self, Spec};
+use crate::tools::Tools;
 
 pub fn advance(project: Project, run: &mut Run) {
     run.evidence.confirm(project, &run.changed);
@@ -17,7 +18,8 @@ pub fn advance(project: Project, run: &mut Run) {
 }
 
 pub fn advance_on_fresh_evidence(project: Project, run: &mut Run) {
-    run.obstacle = None;
+    (run.obstacle, run.lacks_command) = (None, false);
+    find_tools(project, run);
     if !follow_spec(project, run) || !follow_plan(project, run) {
         return run.enter(if run.spec.is_some() { Phase::Plan } else { Phase::Spec });
     }
@@ -28,12 +30,25 @@ pub fn advance_on_fresh_evidence(project: Project, run: &mut Run) {
         run.enter(Phase::Verify);
     }
     if run.phase >= Phase::Gate {
-        let passed = run.evidence.due(project.settings.gate_commands()).is_empty();
+        let gate = project.settings.gate_commands(&run.tools);
+        if gate.is_empty() {
+            run.lacks_command = true;
+            run.obstacle = Some(brief::no_gate(project));
+        }
+        let passed = !gate.is_empty() && run.evidence.due(gate).is_empty();
         run.enter(if passed { Phase::Trace } else { Phase::Gate });
     }
     if run.phase == Phase::Trace && has_run_page(project, run) {
         run.enter(Phase::Idle);
     }
+}
+
+/// The work may add a tool or replace one. At the gate none is dropped, or that would be a way through.
+fn find_tools(project: Project, run: &mut Run) {
+    let found = Tools::find(project.settings.preset());
+    let is_fixed =
+        found.preset == run.tools.preset && (run.phase >= Phase::Gate || found == Tools::default());
+    run.tools = if is_fixed { std::mem::take(&mut run.tools).with(found) } else { found };
 }
 
 /// Whether the run has a valid spec.
@@ -124,8 +139,14 @@ fn finish_execution(project: Project, run: &mut Run) -> bool {
     if run.hold.is_some() {
         return false;
     }
+    let needs_tests = open_checks(run).iter().any(|check| matches!(check, Check::Tests(_)));
+    if needs_tests && project.settings.test_commands(&run.tools).is_empty() {
+        run.lacks_command = true;
+        run.obstacle = Some(brief::no_tests(project));
+        return false;
+    }
     if run.checkpoint.is_some() {
-        let commands = project.settings.commands_for(&run.progress.recent_checks);
+        let commands = project.settings.commands_for(&run.tools, &run.progress.recent_checks);
         // The agent's word alone never passes a checkpoint; after the last task the critic follows.
         let undecided = commands.is_empty() && run.progress.next.is_some();
         if !run.evidence.due(commands).is_empty() {
@@ -140,17 +161,21 @@ fn finish_execution(project: Project, run: &mut Run) -> bool {
     run.current_task().is_none() && due_commands(project, run).is_empty()
 }
 
+/// The done criteria that must hold before the run goes on.
+fn open_checks(run: &Run) -> &[Check] {
+    match run.phase {
+        Phase::Execute if run.hold.is_some() || run.current_task().is_some() => &[],
+        Phase::Execute if run.checkpoint.is_some() => &run.progress.recent_checks,
+        Phase::Execute => &run.progress.final_checks,
+        _ => &[],
+    }
+}
+
 /// The commands that must exit 0 before the run goes on.
 pub fn due_commands(project: Project, run: &Run) -> Vec<String> {
-    let settings = project.settings;
     run.evidence.due(match run.phase {
-        Phase::Execute if run.hold.is_some() || run.current_task().is_some() => Vec::new(),
-        Phase::Execute if run.checkpoint.is_some() => {
-            settings.commands_for(&run.progress.recent_checks)
-        }
-        Phase::Execute => settings.commands_for(&run.progress.final_checks),
-        Phase::Gate => settings.gate_commands(),
-        _ => Vec::new(),
+        Phase::Gate => project.settings.gate_commands(&run.tools),
+        _ => project.settings.commands_for(&run.tools, open_checks(run)),
     })
 }
 

@@ -74,6 +74,9 @@ fn spec(project: Project, run: &Run, opening: String) -> Vec<String> {
     if run.request.chars().count() > LINE_CHARACTERS {
         lines.push("`harness-host pipeline status` prints the whole task.".to_owned());
     }
+    if project.settings.gate_commands(&run.tools).is_empty() {
+        lines.push(format!("{} Ask the user now.", no_gate(project)));
+    }
     lines.extend(list(answers));
     lines
 }
@@ -150,6 +153,26 @@ fn due(project: Project, run: &Run) -> Vec<String> {
     [vec![format!("{}{opening}", cause.unwrap_or_default())], list(lines)].concat()
 }
 
+fn setting(project: Project, key: &str) -> String {
+    format!("`policies.pipeline.settings.{key}` in {}", project.harness("config.json"))
+}
+
+pub fn no_gate(project: Project) -> String {
+    format!(
+        "The project's files show no linter or type checker, so the run has no gate. Unless the \
+         task adds one, the user must set {} (typescript, rust, python or go), or `gate.commands`.",
+        setting(project, "gate.preset")
+    )
+}
+
+pub fn no_tests(project: Project) -> String {
+    format!(
+        "The plan asks for tests, and the project's files show no test runner. Add one, or have \
+         the user set {}.",
+        setting(project, "testCommand")
+    )
+}
+
 /// Why the run is held, and how the user lets it go on.
 pub fn hold(run: &Run) -> Option<String> {
     let cause = match run.hold? {
@@ -161,10 +184,15 @@ pub fn hold(run: &Run) -> Option<String> {
     Some(format!("{cause} waits for the user's `/harness continue` or `/harness abort`."))
 }
 
-fn headline(run: &Run) -> String {
+fn headline(project: Project, run: &Run) -> String {
     match (run.phase, hold(run)) {
         (Phase::Idle, _) => format!("/harness run {} is complete.", run.id),
         (_, Some(hold)) => hold,
+        _ if run.lacks_command => run.obstacle.clone().unwrap_or_default(),
+        (Phase::Gate, _) => {
+            let gate = project.settings.gate_commands(&run.tools).join("`, `");
+            format!("/harness is in phase p20-gate: `{gate}`.")
+        }
         (Phase::Plan, _) if run.plan.is_some() => {
             "/harness is back in l2-plan: the spec or the plan changed.".to_owned()
         }
@@ -182,7 +210,8 @@ pub fn tell(project: Project, run: &Run, has_forgotten: bool) -> Result<Verdict>
     if project.cx.agent.is_some() {
         return Ok(verdict);
     }
-    let (before, now): (Told, Told) = (state::load(), (brief(project, run), headline(run)));
+    let (before, now): (Told, Told) =
+        (state::load(), (brief(project, run), headline(project, run)));
     if has_forgotten || before != now {
         publish(run.drift_off && run.phase != Phase::Idle, &subtask(run));
         state::save(&now)?;

@@ -10,7 +10,7 @@ use crate::brief::brief;
 use crate::plan::{self, TaskState};
 use crate::project::Project;
 use crate::run::{Phase, Run};
-use crate::{critic, document, questions, spec, status, store};
+use crate::{critic, document, permissions, questions, spec, status, store};
 
 #[derive(JsonSchema)]
 struct Nothing {}
@@ -28,7 +28,7 @@ struct Done {
     task: String,
 }
 
-pub fn all() -> [Command; 7] {
+pub fn all() -> [Command; 8] {
     let ask = "Put questions to the user about what the repository cannot settle in a /harness run";
     [
         Command::new::<Nothing>("status", "Show the run's phases and tasks"),
@@ -36,6 +36,7 @@ pub fn all() -> [Command; 7] {
         Command::new::<questions::Round>("ask", ask).tool("harness_ask"),
         Command::new::<Done>("done", "Mark a task of the plan as finished").positional("task"),
         Command::new::<Document>("verdict", "Hand in the critic's verdict").positional("file"),
+        Command::new::<Nothing>("permissions", "Print what to allow in Claude Code for a run"),
         Command::new::<Nothing>("continue", "Let a run that is held for you go on").for_people(),
         Command::new::<Nothing>("abort", "End the run, leaving its work as it is").for_people(),
     ]
@@ -45,6 +46,7 @@ pub fn run(project: Project, name: &str, arguments: &Arguments) -> Result<Reply>
     match name {
         "status" => status::reply(project),
         "spec-hash" => spec_hash(arguments.parse::<Document>()?.file.as_bytes()),
+        "permissions" => permissions::reply(project),
         "ask" => questions::put(project, arguments.parse()?),
         "done" => {
             let Done { task } = arguments.parse()?;

@@ -5,10 +5,10 @@ use policy_common::yaml::Node;
 use policy_common::{secrets, time};
 use serde::{Deserialize, Serialize};
 
-use crate::consensus;
 use crate::document::{self, Faults, Reader};
 use crate::project::Project;
 use crate::run::{Hold, Phase, Run};
+use crate::{consensus, formatters};
 
 const FIELDS: [&str; 6] = ["pass", "failures", "score", "confidence", "rounds", "debateResult"];
 const CONSENSUS: &str = "CONSENSUS_REACHED";
@@ -104,6 +104,7 @@ pub fn hand_in(project: Project, run: &mut Run, text: &str) -> Result<String> {
     let number = run.verdicts.len() + 1;
     verdict.page = consensus::path(project, &run.id, number, &verdict.intent);
     files::write(&verdict.page, consensus::page(&run.id, &verdict))?;
+    formatters::keep_out(&format!("{}/consensus", project.settings.wiki()), true)?;
 
     run.send_backs = 0;
     let outcome = if !verdict.pass {

@@ -5,12 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use crate::project::Project;
+use crate::tools::LAUNCHERS;
 use crate::tree::{self, File};
 
-/// These run the project's own copy of a tool. Bare `npx` is not one: it may fetch a namesake.
-const LAUNCHERS: [[&str; 2]; 4] =
-    [["npx", "--no-install"], ["pnpm", "exec"], ["uv", "run"], ["poetry", "run"]];
-const TOOL_FOLDERS: [&str; 2] = ["node_modules/.bin/", ".venv/bin/"];
 /// A file's time may lag the clock by a tick of the kernel's.
 const FILE_CLOCK_LAG_MS: u64 = 10;
 
@@ -30,16 +27,12 @@ pub struct Evidence {
 
 /// One spelling for all the ways to write a command.
 pub fn identity(words: &[String]) -> String {
-    let launched = LAUNCHERS.iter().any(|launcher| words.get(..2).is_some_and(|it| it == launcher));
-    let mut words: Vec<&str> =
-        words.iter().skip(if launched { 2 } else { 0 }).map(String::as_str).collect();
-    if let Some(program) = words.first_mut() {
-        let local = program.trim_start_matches("./");
-        *program = TOOL_FOLDERS.iter().find_map(|it| local.strip_prefix(it)).unwrap_or(program);
-    }
+    let mut words: Vec<&str> = words.iter().map(String::as_str).collect();
     // `npm test --` is `npm test`.
     words.pop_if(|word| *word == "--");
-    shlex::try_join(words).unwrap_or_default()
+    let line = shlex::try_join(words).unwrap_or_default();
+    let tool = LAUNCHERS.iter().find_map(|it| line.trim_start_matches("./").strip_prefix(it));
+    tool.unwrap_or(&line).to_owned()
 }
 
 pub fn identity_of(command: &str) -> String {

@@ -143,9 +143,11 @@ fn take_exit_code(
 ) -> Result<(), &'static str> {
     let (cx, call) = (project.cx, &result.call);
     let ran = identity_of(call.command.as_deref().unwrap_or_default());
-    let tests = identity_of(project.settings.test_command());
-    let is_check = format!("{ran} ").starts_with(&format!("{tests} "))
-        || project.settings.gate_commands().iter().any(|command| identity_of(command) == ran);
+    let is_test =
+        |tests: &String| format!("{ran} ").starts_with(&format!("{} ", identity_of(tests)));
+    let known = [project.settings.gate_commands(&run.tools), due_commands(project, run)].concat();
+    let is_check = project.settings.test_commands(&run.tools).iter().any(is_test)
+        || known.iter().any(|command| identity_of(command) == ran);
     if !is_check {
         return Err("it is none of the commands that are due");
     }

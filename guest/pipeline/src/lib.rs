@@ -7,9 +7,11 @@ mod consensus;
 mod critic;
 mod document;
 mod evidence;
+mod formatters;
 mod guard;
 mod hooks;
 mod ignore;
+mod permissions;
 mod plan;
 mod project;
 mod questions;
@@ -22,6 +24,7 @@ mod status;
 mod store;
 #[cfg(test)]
 mod tests;
+mod tools;
 mod tree;
 
 use harness_policy::{
@@ -53,6 +56,7 @@ impl Policy for Pipeline {
             .checks(["$harness/specs/*.{yaml,yml}", "$harness/plans/*.{yaml,yml}"])
             .reads(["**".to_owned(), state("**"), format!("{}/**", self.wiki())])
             .writes([state("pipeline/**"), format!("{}/consensus/**", self.wiki())])
+            .writes(formatters::SIGNS.map(|(_, name, _)| state(name)))
             .commands(commands::all())
             .rules(rules![
                 spec::INVALID_SPEC,

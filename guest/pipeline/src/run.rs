@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::critic::Judgement;
 use crate::evidence::Evidence;
 use crate::plan::Progress;
+use crate::tools::Tools;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Deserialize, Serialize)]
 pub enum Phase {
@@ -54,7 +55,7 @@ pub enum Hold {
 }
 
 #[derive(Clone, Default, PartialEq, Deserialize, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase")]
 pub struct Run {
     pub id: String,
     pub request: String,
@@ -90,6 +91,9 @@ pub struct Run {
     pub repair: Option<String>,
     pub needs_debate: bool,
 
+    pub tools: Tools,
+    /// A check is due for which no command is known.
+    pub lacks_command: bool,
     pub evidence: Evidence,
     /// Project files that the run's calls wrote, from the workspace.
     pub changed: BTreeSet<String>,
@@ -130,7 +134,7 @@ impl Run {
     }
 
     pub fn waits_for_user(&self) -> bool {
-        self.awaits_answers || self.hold.is_some()
+        self.awaits_answers || self.lacks_command || self.hold.is_some()
     }
 
     pub fn enter(&mut self, phase: Phase) {

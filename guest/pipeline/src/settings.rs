@@ -5,17 +5,18 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::plan::Check;
+use crate::tools::{self, Preset, Tools};
 
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Pipeline {
     /// What must exit 0 before a run can end.
     gate: Gate,
-    /// Runs the tests; a `tests_pass` pattern is added as one more word. Default: the preset's.
+    /// Runs the tests; a `tests_pass` pattern is added to it. Default: the project's own.
     #[schemars(extend("format" = "command"))]
     test_command: Option<String>,
-    /// The wiki's folder.
-    #[schemars(extend("format" = "path"))]
+    /// The wiki's folder. Default: the configuration's `wiki.folder`.
+    #[schemars(extend("format" = "wiki-folder"))]
     wiki: String,
     /// Whether every checkpoint waits for the user, also one that commands decide.
     pub review_checkpoints: bool,
@@ -32,8 +33,8 @@ pub struct Pipeline {
 #[derive(Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 struct Gate {
-    /// The usual checks of a language.
-    preset: Preset,
+    /// The language whose checks to run. Default: those that the project's files show.
+    preset: Option<Preset>,
     /// Whether the TypeScript preset audits dead code and duplication with fallow.
     fallow: bool,
     /// Commands in place of the preset's, each a program and its arguments.
@@ -41,43 +42,7 @@ struct Gate {
     commands: Option<Vec<String>>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum Preset {
-    #[default]
-    Typescript,
-    Rust,
-    Python,
-}
-
-struct Tools {
-    lint: &'static [&'static str],
-    types: &'static str,
-    test: &'static str,
-}
-
 const FALLOW: &str = "fallow audit --changed-since main --gate all";
-const CLIPPY: &str = "cargo clippy --all-targets -- -D warnings";
-
-impl Preset {
-    fn tools(self) -> Tools {
-        match self {
-            Self::Typescript => Tools {
-                lint: &["biome check ."],
-                types: "tsc --noEmit --skipLibCheck",
-                test: "npm test --",
-            },
-            Self::Rust => {
-                Tools { lint: &["cargo fmt --check", CLIPPY], types: CLIPPY, test: "cargo test" }
-            }
-            Self::Python => Tools {
-                lint: &["ruff check .", "ruff format --check ."],
-                types: "mypy .",
-                test: "pytest",
-            },
-        }
-    }
-}
 
 impl Default for Pipeline {
     fn default() -> Self {
@@ -99,7 +64,7 @@ impl Pipeline {
         if self.gate.commands.as_ref().is_some_and(Vec::is_empty) {
             return Err("`gate.commands` is empty; name a command, or leave it out".into());
         }
-        if self.gate.fallow && self.gate.preset != Preset::Typescript {
+        if self.gate.fallow && self.preset() != Some(Preset::Typescript) {
             return Err("`gate.fallow` goes with the `typescript` preset only".into());
         }
         if self.max_critic_rounds == 0 {
@@ -118,27 +83,31 @@ impl Pipeline {
         self.wiki.trim_start_matches("./").trim_end_matches('/')
     }
 
-    pub fn test_command(&self) -> &str {
-        self.test_command.as_deref().unwrap_or(self.gate.preset.tools().test)
+    pub fn preset(&self) -> Option<Preset> {
+        self.gate.preset.or(self.gate.fallow.then_some(Preset::Typescript))
     }
 
-    pub fn gate_commands(&self) -> Vec<String> {
-        self.commands_for(&[Check::Lint, Check::Types, Check::DeadCode])
+    pub fn test_commands(&self, tools: &Tools) -> Vec<String> {
+        self.test_command.clone().map_or_else(|| tools.tests.clone(), |own| vec![own])
+    }
+
+    pub fn gate_commands(&self, tools: &Tools) -> Vec<String> {
+        self.commands_for(tools, &[Check::Lint, Check::Types, Check::DeadCode])
     }
 
     /// The commands that decide these checks, each once.
-    pub fn commands_for(&self, checks: &[Check]) -> Vec<String> {
-        let tools = self.gate.preset.tools();
+    pub fn commands_for(&self, tools: &Tools, checks: &[Check]) -> Vec<String> {
+        let tests = self.test_commands(tools);
         let commands = |check: &Check| match (check, &self.gate.commands) {
-            (Check::Tests(None), _) => vec![self.test_command().to_owned()],
-            (Check::Tests(Some(pattern)), _) => {
-                let word = shlex::try_quote(pattern).unwrap_or_default();
-                vec![format!("{} {word}", self.test_command())]
+            (Check::Tests(Some(pattern)), _) if tests.len() == 1 => {
+                vec![tools::narrowed(&tests[0], pattern)]
             }
-            // Nothing says which of a project's own commands does what.
+            // Nothing says which of several runners a pattern is for,
+            (Check::Tests(_), _) => tests.clone(),
+            // or which of a project's own commands does what.
             (_, Some(own)) => own.clone(),
-            (Check::Lint, None) => tools.lint.iter().map(|&command| command.to_owned()).collect(),
-            (Check::Types, None) => vec![tools.types.to_owned()],
+            (Check::Lint, None) => tools.lint.clone(),
+            (Check::Types, None) => tools.types.clone(),
             (Check::DeadCode, None) if self.gate.fallow => vec![FALLOW.to_owned()],
             (Check::DeadCode, None) => Vec::new(),
         };

@@ -8,7 +8,8 @@ use crate::brief::{self, one_line};
 use crate::project::{Project, stamp};
 use crate::run::Run;
 use crate::store::{self, Stored};
-use crate::{spec, status};
+use crate::tools::Tools;
+use crate::{formatters, spec, status};
 
 rule! {
     /// A `/harness` prompt that cannot be carried out, such as a new task while a run is active.
@@ -85,11 +86,16 @@ fn start(project: Project, order: &Order) -> Result<Verdict> {
         started_at,
         drift_off: order.drift_off,
         other_specs: spec::files(project).iter().map(stamp).collect(),
+        tools: Tools::find(project.settings.preset()),
         ..Run::default()
     };
     let run = Stored::new(run).save(project)?;
-    let gate = project.settings.gate_commands().join("`, `");
-    let notice = format!("/harness run {} has begun. Its gate is `{gate}`.", run.id);
+    formatters::keep_out(&project.cx.harness_dir, true)?;
+    let gate = match project.settings.gate_commands(&run.tools).join("`, `") {
+        gate if gate.is_empty() => brief::no_gate(project),
+        gate => format!("Its gate is `{gate}`."),
+    };
+    let notice = format!("/harness run {} has begun. {gate}", run.id);
     Ok(brief::tell(project, &run, true)?.notice(notice))
 }
 
@@ -120,6 +126,8 @@ fn release(project: Project) -> Result<Verdict> {
 fn go_on(project: Project, mut stored: Stored) -> Result<Verdict> {
     stored.run.awaits_answers = false;
     stored.run.send_backs = 0;
+    // Only the user's word drops a tool from the gate.
+    stored.run.tools = Tools::find(project.settings.preset());
     advance(project, &mut stored.run);
     brief::tell(project, &stored.save(project)?, true)
 }

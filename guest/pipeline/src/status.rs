@@ -88,7 +88,7 @@ fn data(project: Project, run: &Run, tasks: &[(&Task, TaskState)]) -> Value {
         })
     };
     let verdicts = run.verdicts.iter().map(|it| json!({"pass": it.pass, "page": it.page}));
-    let gate = project.settings.gate_commands().into_iter();
+    let gate = project.settings.gate_commands(&run.tools).into_iter();
     let gate = gate.map(|it| json!({"exitCode": run.evidence.exit_code(&it), "command": it}));
     json!({
         "phase": run.phase,

@@ -7,8 +7,8 @@ use policy_common::{hash, text, time};
 use serde_json::{Value, json};
 
 use crate::project::Project;
-use crate::record;
 use crate::run::{Phase, Run};
+use crate::{formatters, record};
 
 pub const VERSION: u64 = 1;
 pub const COPIES: [&str; 2] = ["pipeline/run.json", "pipeline/run.backup"];
@@ -120,6 +120,7 @@ impl Stored {
             let gitignore = project.harness(GITIGNORE);
             if files::stat(&gitignore).is_err() {
                 files::write(&gitignore, "*\n")?;
+                formatters::keep_out(&project.harness("pipeline"), false)?;
             }
             let run: Value = serde_json::from_str(&serde_json::to_string(&self.run)?)?;
             let file = json!({"version": VERSION, "seal": seal(&run), "run": run});

@@ -38,6 +38,7 @@ fn example(file: &str, language: &str) -> String {
 /// A run on the skills' own examples, with its first task open, and the spec's hash.
 fn run_of_examples() -> (Run, String) {
     let run = Run::start(Project::new(), ".harness");
+    run.project.write("package.json", r#"{"scripts": {"test": "vitest"}}"#);
     let spec = example("skills/harness-spec/SKILL.md", "yaml");
     let hash = run.project.pipe(&["pipeline", "spec-hash", "-"], &spec).ok().stdout;
     let hash = hash.trim().to_owned();

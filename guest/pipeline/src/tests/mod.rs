@@ -3,6 +3,7 @@ mod critic;
 mod execution;
 mod gate;
 mod sessions;
+mod tools;
 
 use harness_policy::testing::{self, Workspace};
 use harness_policy::{Decision, Outcome, ToolResult, Verdict};
@@ -37,7 +38,10 @@ fn assert_has(text: &str, part: &str) {
 }
 
 impl Agent {
-    fn started(settings: Value) -> Self {
+    fn started(mut settings: Value) -> Self {
+        if settings.get("gate").is_none() {
+            settings["gate"] = json!({"preset": "typescript"});
+        }
         let mut agent = Self(Workspace::with_settings(settings));
         agent.0.prompt("/harness \"greet people\"");
         agent
