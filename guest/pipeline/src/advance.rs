@@ -6,6 +6,8 @@ use harness_policy::files;
 use policy_common::{frontmatter, text};
 
 use crate::brief::{self, one_line};
+use crate::early::{self, Early};
+use crate::papers;
 use crate::plan::{self, Check, Plan};
 use crate::project::{Project, stamp, stamp_at};
 use crate::run::{AdoptedPlan, AdoptedSpec, Hold, Phase, Run};
@@ -13,15 +15,33 @@ use crate::spec::{self, Spec};
 use crate::tools::Tools;
 
 pub fn advance(project: Project, run: &mut Run) {
-    run.evidence.confirm(project, &run.changed);
+    if run.is_at_home(project.cx) {
+        run.evidence.confirm(project, &run.changed);
+    }
     advance_on_fresh_evidence(project, run);
 }
 
 pub fn advance_on_fresh_evidence(project: Project, run: &mut Run) {
+    let was_locked = run.phase < Phase::Execute;
+    if !run.is_at_home(project.cx) {
+        if was_locked {
+            early::look(project, run, None);
+        }
+        return;
+    }
     (run.obstacle, run.lacks_command) = (None, false);
     find_tools(project, run);
-    if !follow_spec(project, run) || !follow_plan(project, run) {
+    let is_planned = follow_spec(project, run) && follow_plan(project, run);
+    if was_locked || !is_planned {
+        let plan = files::stat(&project.plan(run.hash())).ok().filter(|_| is_planned);
+        early::look(project, run, plan.map(|plan| plan.modified_unix_ms));
+    }
+    let is_unsure = run.blindness.is_some() && run.early.is_watching(project);
+    if !is_planned || is_unsure || run.early.holds(project) {
         return run.enter(if run.spec.is_some() { Phase::Plan } else { Phase::Spec });
+    }
+    if was_locked {
+        (run.early, run.blindness) = (Early::default(), None);
     }
     if run.phase < Phase::Execute || run.progress.next.is_some() {
         run.enter(Phase::Execute);
@@ -101,7 +121,11 @@ fn adopt_spec(project: Project, run: &mut Run, Spec { hash, digest, intent }: Sp
 fn follow_plan(project: Project, run: &mut Run) -> bool {
     let spec_digest = run.spec.as_ref().map(|spec| spec.digest.clone()).unwrap_or_default();
     let spec_changed = run.plan.as_ref().is_some_and(|own| own.spec_digest != spec_digest);
-    let stamp = stamp_at(&project.plan(run.hash()));
+    let path = project.plan(run.hash());
+    let stamp = stamp_at(&path);
+    if stamp.is_none() && run.plan.is_some() && !spec_changed {
+        return papers::copy(project, &path).is_some();
+    }
     let saved_again = stamp.as_ref() != run.plan.as_ref().map(|own| &own.stamp);
     let Some(stamp) = stamp.filter(|_| saved_again || !spec_changed) else {
         run.obstacle = spec_changed.then(|| "The spec changed, so plan again.".to_owned());

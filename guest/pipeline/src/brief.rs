@@ -5,6 +5,7 @@ use harness_policy::{Result, Verdict, state};
 use crate::advance::due_commands;
 use crate::project::Project;
 use crate::run::{Hold, Phase, Run};
+use crate::{early, papers};
 
 const LINE_CHARACTERS: usize = 300;
 const ITEMS_SHOWN: usize = 8;
@@ -56,7 +57,33 @@ pub fn brief(project: Project, run: &Run) -> String {
         Phase::Idle => vec!["The /harness run is complete.".to_owned()],
     };
     lines.extend(run.obstacle.clone());
+    lines.extend(troubles(project, run));
     lines.join("\n")
+}
+
+/// What is amiss with the run's files or the project's.
+pub fn troubles(project: Project, run: &Run) -> Vec<String> {
+    let mut lines = Vec::new();
+    lines.extend(early::complaint(project, run).map(|(what, help)| format!("{what}. {help}")));
+    lines.extend(blindness(run));
+    if !run.is_at_home(project.cx) {
+        lines.push(format!(
+            "The run works in {}, and moves with the next edit or check.",
+            run.workspace
+        ));
+    } else if let missing @ [_, ..] = &papers::missing(project, run)[..] {
+        let help = "pop the stash that holds it, or have the user say `/harness resume`";
+        lines.push(format!(
+            "The run keeps a copy of {}; to get it back, {help}.",
+            missing.join(" and ")
+        ));
+    }
+    lines
+}
+
+pub fn blindness(run: &Run) -> Option<String> {
+    let cause = run.blindness.as_ref()?;
+    Some(format!("Edits cannot be seen, so no check will count until git can list them: {cause}."))
 }
 
 fn spec(project: Project, run: &Run, opening: String) -> Vec<String> {
@@ -146,10 +173,12 @@ fn due(project: Project, run: &Run) -> Vec<String> {
         .as_ref()
         .map(|file| format!("Earlier results are void, as {} changed. ", one_line(file)));
     let lines = commands.iter().map(|command| match run.evidence.exit_code(command) {
-        Some(code) => format!("harness-host exec -- {command}  # failed with exit code {code}"),
-        None => format!("harness-host exec -- {command}"),
+        Some(code) => format!("{}  # failed with exit code {code}", run.line_for(command)),
+        None => run.line_for(command),
     });
-    let opening = "These must exit 0, from the project's root, after the last edit:";
+    let alone = if run.has_exit_codes { " with no pipe," } else { "" };
+    let opening =
+        format!("These must exit 0,{alone} from the project's root, after the last edit:");
     [vec![format!("{}{opening}", cause.unwrap_or_default())], list(lines)].concat()
 }
 
@@ -185,7 +214,12 @@ pub fn hold(run: &Run) -> Option<String> {
 }
 
 fn headline(project: Project, run: &Run) -> String {
-    match (run.phase, hold(run)) {
+    if let Some((what, _)) = early::complaint(project, run) {
+        return format!(
+            "/harness: {what}. It must be put back, unless you say `/harness continue`."
+        );
+    }
+    match (run.phase, hold(run).or_else(|| blindness(run))) {
         (Phase::Idle, _) => format!("/harness run {} is complete.", run.id),
         (_, Some(hold)) => hold,
         _ if run.lacks_command => run.obstacle.clone().unwrap_or_default(),

@@ -10,7 +10,7 @@ use crate::brief::brief;
 use crate::plan::{self, TaskState};
 use crate::project::Project;
 use crate::run::{Phase, Run};
-use crate::{critic, document, permissions, questions, spec, status, store};
+use crate::{critic, document, permissions, questions, spec, status, store, worktree};
 
 #[derive(JsonSchema)]
 struct Nothing {}
@@ -79,6 +79,7 @@ fn step(project: Project, change: impl FnOnce(&mut Run) -> Result<String>) -> Re
     if !stored.run.concerns(project.cx) {
         return Err("the run is another session's; the user can say `/harness resume`".into());
     }
+    worktree::move_here(project, &mut stored)?;
     advance(project, &mut stored.run);
     let said = change(&mut stored.run)?;
     advance_on_fresh_evidence(project, &mut stored.run);

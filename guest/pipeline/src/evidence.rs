@@ -6,21 +6,24 @@ use serde::{Deserialize, Serialize};
 
 use crate::project::Project;
 use crate::tools::LAUNCHERS;
-use crate::tree::{self, File};
+use crate::tree::{self, Basis, File, Seen};
 
 /// A file's time may lag the clock by a tick of the kernel's.
 const FILE_CLOCK_LAG_MS: u64 = 10;
 
 #[derive(Clone, Default, PartialEq, Deserialize, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(default, rename_all = "camelCase")]
 pub struct Evidence {
     /// By [`identity`].
     exits: BTreeMap<String, i32>,
     /// When the last command ended, and digests of all files and of the run's own at that time.
     seen_at: u64,
+    basis: Basis,
     all_files: u32,
     own_files: u32,
     edited_at: u64,
+    /// When each check that the agent runs by itself began.
+    pub began: BTreeMap<String, u64>,
     /// What voided the results last.
     pub voided_by: Option<String>,
 }
@@ -44,6 +47,14 @@ fn own_digest(changed: &BTreeSet<String>) -> u32 {
 }
 
 impl Evidence {
+    pub fn is_empty(&self) -> bool {
+        self.exits.is_empty()
+    }
+
+    pub fn forget(&mut self, identity: &str) {
+        self.exits.remove(identity);
+    }
+
     pub fn exit_code(&self, command: &str) -> Option<i32> {
         self.exits.get(&identity_of(command)).copied()
     }
@@ -77,42 +88,68 @@ impl Evidence {
         if self.exits.is_empty() {
             return;
         }
-        let files = tree::scan(project);
+        let Ok(files) = tree::look(project, &self.basis) else { return self.void("git's answer") };
         if tree::digest(&files) != self.all_files || own_digest(changed) != self.own_files {
             self.void_by_newest(&files);
         }
     }
 
-    /// Takes a command's exit code. False if the agent edited a file while the command ran.
+    /// Whether the agent has edited a file since a command began.
+    pub fn is_overtaken(&self, started: u64) -> bool {
+        self.edited_at > started
+    }
+
+    /// Takes the exit codes of commands that ran together.
     ///
-    /// What the command itself wrote, such as a report, voids nothing unless the run wrote that
+    /// What a command itself wrote, such as a report, voids nothing unless the run wrote that
     /// file too. Otherwise two checks that each leave a report could never pass together.
     pub fn witness(
         &mut self,
         project: Project,
         changed: &BTreeSet<String>,
-        (identity, exit_code): (String, i32),
+        exits: impl IntoIterator<Item = (String, i32)>,
         started: u64,
-    ) -> bool {
-        if self.edited_at > started {
-            return false;
+    ) -> Seen<()> {
+        let own_files = own_digest(changed);
+        let files = match self.confirm_until(project, own_files, started) {
+            Some(files) => files,
+            None => {
+                let (basis, files) = tree::first_look(project)?;
+                self.basis = basis;
+                files
+            }
+        };
+        self.exits.extend(exits);
+        self.seen_at = project.cx.unix_ms;
+        (self.all_files, self.own_files) = (tree::digest(&files), own_files);
+        Ok(())
+    }
+
+    /// Voids the results if a file changed before a command began. Gives the files if they stand.
+    fn confirm_until(
+        &mut self,
+        project: Project,
+        own_files: u32,
+        started: u64,
+    ) -> Option<Vec<File>> {
+        if self.exits.is_empty() {
+            return None;
         }
-        let files = tree::scan(project);
-        let (all_files, own_files) = (tree::digest(&files), own_digest(changed));
+        // The line that ran this command may be what voided the others, and is yet to be told so.
+        self.voided_by = None;
+        let Ok(files) = tree::look(project, &self.basis) else {
+            self.void("git's answer");
+            return None;
+        };
         let until = started.saturating_sub(FILE_CLOCK_LAG_MS);
         let between = |file: &File| file.modified > self.seen_at && file.modified < until;
         // A change that the command cannot account for is a removal or a renaming.
-        let edited = all_files != self.all_files
+        let edited = tree::digest(&files) != self.all_files
             && (files.iter().any(between) || files.iter().all(|file| file.modified < until));
-        // The line that ran this command may be what voided the others, and is yet to be told so.
-        if !self.exits.is_empty() {
-            self.voided_by = None;
-        }
         if edited || own_files != self.own_files {
             self.void_by_newest(&files);
+            return None;
         }
-        self.exits.insert(identity, exit_code);
-        (self.seen_at, self.all_files, self.own_files) = (project.cx.unix_ms, all_files, own_files);
-        true
+        Some(files)
     }
 }

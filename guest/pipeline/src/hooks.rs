@@ -1,22 +1,16 @@
 //! What each event does to the run.
 
 use harness_policy::{Finding, Result, ToolCall, ToolResult, Verdict, rule};
-use serde_json::Value;
+use policy_common::git::Git;
 
-use crate::advance::{adopt_new_spec, advance, advance_on_fresh_evidence, due_commands};
-use crate::brief::{self, brief, one_line};
-use crate::evidence::{identity, identity_of};
+use crate::advance::{adopt_new_spec, advance, advance_on_fresh_evidence};
+use crate::brief::{self, brief};
 use crate::project::{Project, within};
-use crate::run::{Phase, Run};
-use crate::{guard, ignore, questions, record, store};
+use crate::run::Phase;
+use crate::store::Stored;
+use crate::{checks, early, guard, ignore, papers, questions, record, store, worktree};
 
 rule! {
-    /// A check that was run in a way that does not count.
-    ///
-    /// Some harnesses report no exit code, and a pipe hides it. So a check counts only when it is
-    /// run word for word through `harness-host exec --`, from the project's root, with no edit meanwhile.
-    pub UNCOUNTED_CHECK = "uncounted-check";
-
     /// An agent that stops in the middle of a run.
     ///
     /// It is sent back with the run's state, unless the run waits for the user or it has been sent
@@ -34,131 +28,137 @@ pub fn prompt(project: Project) -> Result<Verdict> {
     if project.cx.agent.is_none() {
         stored.run.awaits_answers = false;
         stored.run.send_backs = 0;
+        stored.run.early.excuse_the_user();
     }
-    advance(project, &mut stored.run);
-    brief::tell(project, &stored.save(project)?, true)
+    remind(project, stored)
 }
 
-pub fn session(project: Project) -> Result<Verdict> {
+pub fn session(project: Project, moment: &str) -> Result<Verdict> {
     let Some(mut stored) = store::open_own(project)? else { return brief::forget() };
+    if project.cx.agent.is_none() && moment != "compact" {
+        stored.run.early.excuse_the_user();
+    }
+    remind(project, stored)
+}
+
+fn remind(project: Project, mut stored: Stored) -> Result<Verdict> {
+    worktree::follow(project, &mut stored)?;
     advance(project, &mut stored.run);
     brief::tell(project, &stored.save(project)?, true)
 }
 
 fn project_writes<'a>(project: Project, call: &'a ToolCall) -> Vec<&'a str> {
-    // Only the shell knows where `$OUT/log` is.
-    let known = |path: &&String| call.kind != "shell" || !path.contains(['$', '`']);
-    call.writes.iter().filter(known).filter_map(|it| ignore::project_file(project, it)).collect()
+    call.writes.iter().filter_map(|it| ignore::project_file(project, it)).collect()
 }
 
 pub fn tool_call(project: Project, call: &ToolCall) -> Result<Verdict> {
-    if call.writes.is_empty() {
-        return Ok(Verdict::pass());
-    }
+    let cx = project.cx;
     let Some(mut stored) = store::open_own(project)? else { return Ok(Verdict::pass()) };
     if let Some(finding) = guard::state_edit(project, call) {
         return Ok(Verdict::block(finding));
     }
+    let writes = project_writes(project, call);
+    if !writes.is_empty() || call.writes.iter().any(|path| project.is_paperwork(path)) {
+        worktree::move_here(project, &mut stored)?;
+    }
     let run = &mut stored.run;
+    run.visited.insert(cx.workspace.clone());
     // The plan may have come in the same batch of calls, or from the user.
-    if run.phase < Phase::Execute {
+    if run.phase < Phase::Execute && !(call.writes.is_empty() && run.early.is_watching(project)) {
         advance(project, run);
     }
-    for path in project_writes(project, call) {
-        if let Some(finding) = guard::edit_out_of_turn(project, run, path) {
-            return Ok(Verdict::block(finding));
+    let refusal = writes.iter().find_map(|path| guard::edit_out_of_turn(project, run, path));
+    if refusal.is_none() && run.is_at_home(cx) {
+        for path in writes {
+            record::touch(project, run, path, &[])?;
+            // The same line may go on to hand the work in, and `mc-ready` is raised before it runs.
+            if call.kind == "shell" {
+                run.evidence.edited(path, cx.unix_ms);
+            }
         }
-        record::touch(project, run, path, &[])?;
-        // The same line may go on to hand the work in, and `mc-ready` is raised before it runs.
-        if call.kind == "shell" {
-            run.evidence.edited(path, project.cx.unix_ms);
-        }
+        let checks = checks::run_plainly(project, run, call);
+        run.evidence.began.extend(checks.into_iter().map(|check| (check, cx.unix_ms)));
     }
     stored.save(project)?;
-    Ok(Verdict::pass())
+    Ok(refusal.map_or_else(Verdict::pass, Verdict::block))
 }
 
 pub fn tool_result(project: Project, result: &ToolResult) -> Result<Verdict> {
     let Some(mut stored) = store::open_own(project)? else { return brief::forget() };
-    let (run, call) = (&mut stored.run, &result.call);
-    // In a line that both edits and checks, only the files' times tell which came first.
-    let ran_exec = call.invocations.iter().any(|it| {
-        it.program() == "harness-host" && it.arguments().iter().any(|word| word == "exec")
-    });
-    if !result.failed() {
-        for path in project_writes(project, call) {
-            record::touch(project, run, path, &call.changes)?;
-            if !ran_exec {
-                run.evidence.edited(path, project.cx.unix_ms);
-            }
-        }
+    let call = &result.call;
+    let plain = checks::run_plainly(project, &stored.run, call);
+    let exit_code = result.exit_code.filter(|_| !plain.is_empty());
+    if exit_code.is_some() {
+        worktree::move_here(project, &mut stored)?;
+    } else if call.kind == "other" {
+        // Such as the tool with which an agent enters a worktree.
+        worktree::follow(project, &mut stored)?;
     }
-    if questions::NATIVE_TOOLS.contains(&call.name.as_str()) && !result.failed() {
-        run.awaits_answers = false;
-    }
-    let specs = project.cx.absolute(&project.harness("specs"));
-    if run.spec.is_some() && call.writes.iter().any(|path| within(path, &specs)) {
-        adopt_new_spec(project, run);
-    }
+    note_effects(project, &mut stored, result)?;
+
+    let run = &mut stored.run;
+    let taken = exit_code.map(|code| checks::take_plain(project, run, plain, code));
     if !matches!(call.kind.as_str(), "read" | "search" | "web") {
         advance(project, run);
     }
+    let news = early::take_news(project, run);
     let run = stored.save(project)?;
     let mut verdict = brief::tell(project, &run, false)?;
-    if !ran_exec && project.cx.agent.is_none() {
-        verdict.findings.extend(unwitnessed_check(project, &run, call));
-    }
-    Ok(verdict)
+    verdict.findings.extend(match taken {
+        Some(taken) => taken.err().and_then(|it| checks::objection(project, &run, call, &it)),
+        None if checks::uses_exec(call) || project.cx.agent.is_some() => None,
+        None => checks::unseen(project, &run, call),
+    });
+    Ok(match news {
+        Some(finding) => Verdict { notice: verdict.notice, ..Verdict::block(finding) },
+        None => verdict,
+    })
 }
 
-fn unwitnessed_check(project: Project, run: &Run, call: &ToolCall) -> Option<Finding> {
-    let ran: Vec<_> = call.invocations.iter().map(|it| identity(&it.argv)).collect();
-    let due = due_commands(project, run);
-    let command = due.iter().find(|command| ran.contains(&identity_of(command)))?;
-    let message = format!("`{command}` counts only as `harness-host exec -- {command}`");
-    Some(Finding::warning(UNCOUNTED_CHECK, message))
+fn note_effects(project: Project, stored: &mut Stored, result: &ToolResult) -> Result<()> {
+    let (cx, call, run) = (project.cx, &result.call, &mut stored.run);
+    if questions::NATIVE_TOOLS.contains(&call.name.as_str()) && !result.failed() {
+        run.awaits_answers = false;
+    }
+    if call.kind == "shell" && cx.agent.is_none() {
+        run.has_exit_codes = result.exit_code.is_some();
+    }
+    early::follow_branch(project, run, call)?;
+    if !run.is_at_home(cx) {
+        return Ok(());
+    }
+    if !result.failed() {
+        for path in project_writes(project, call) {
+            record::touch(project, run, path, &call.changes)?;
+            // In a line that both edits and checks, only the files' times tell which came first.
+            if !checks::uses_exec(call) {
+                run.evidence.edited(path, cx.unix_ms);
+            }
+        }
+    }
+    let specs = cx.absolute(&project.harness("specs"));
+    if run.spec.is_some() && call.writes.iter().any(|path| within(path, &specs)) {
+        adopt_new_spec(project, run);
+    }
+    if call.invocations.iter().filter_map(Git::of).any(|git| git.subcommand == "clean") {
+        papers::put_back_missing(project, run)?;
+        stored.put_back();
+    }
+    Ok(())
 }
 
 /// A command that the host ran. The agent's own call follows, and is told the new state.
 pub fn witnessed(project: Project, result: &ToolResult) -> Result<Verdict> {
     let Some(mut stored) = store::open_own(project)? else { return Ok(Verdict::pass()) };
-    let objection = take_exit_code(project, &mut stored.run, result).err();
+    if checks::is_witnessed_check(project, &stored.run, &result.call) {
+        worktree::move_here(project, &mut stored)?;
+    }
+    let cause = checks::take_witnessed(project, &mut stored.run, result).err();
     // Taking an exit code has just looked at every file.
-    let advance = if objection.is_none() { advance_on_fresh_evidence } else { advance };
+    let advance = if cause.is_none() { advance_on_fresh_evidence } else { advance };
     advance(project, &mut stored.run);
     let run = stored.save(project)?;
-    let due = due_commands(project, &run);
-    let objection = objection.filter(|_| !due.is_empty()).map(|cause| {
-        let command = one_line(result.call.command.as_deref().unwrap_or_default());
-        Finding::warning(UNCOUNTED_CHECK, format!("`{command}` does not count: {cause}"))
-            .help(format!("due: {}", one_line(&format!("`{}`", due.join("`, `")))))
-    });
-    Ok(Verdict::report(objection))
-}
-
-fn take_exit_code(
-    project: Project,
-    run: &mut Run,
-    result: &ToolResult,
-) -> Result<(), &'static str> {
-    let (cx, call) = (project.cx, &result.call);
-    let ran = identity_of(call.command.as_deref().unwrap_or_default());
-    let is_test =
-        |tests: &String| format!("{ran} ").starts_with(&format!("{} ", identity_of(tests)));
-    let known = [project.settings.gate_commands(&run.tools), due_commands(project, run)].concat();
-    let is_check = project.settings.test_commands(&run.tools).iter().any(is_test)
-        || known.iter().any(|command| identity_of(command) == ran);
-    if !is_check {
-        return Err("it is none of the commands that are due");
-    }
-    if cx.cwd != cx.workspace {
-        return Err("it was not run from the project's root");
-    }
-    let exit_code = result.exit_code.ok_or("its exit code is unknown")?;
-    let input: Value = serde_json::from_str(&call.input).unwrap_or_default();
-    let started = input["startedUnixMs"].as_u64().unwrap_or(cx.unix_ms);
-    let counted = run.evidence.witness(project, &run.changed, (ran, exit_code), started);
-    counted.then_some(()).ok_or("a file was edited while it ran")
+    Ok(Verdict::report(cause.and_then(|it| checks::objection(project, &run, &result.call, &it))))
 }
 
 pub fn mc_ready(project: Project) -> Result<Verdict> {
@@ -171,7 +171,9 @@ pub fn mc_ready(project: Project) -> Result<Verdict> {
     advance(project, &mut stored.run);
     let run = &stored.run;
     if run.phase > Phase::Gate {
-        return Ok(Verdict::pass());
+        let message = format!("the /harness run has passed the gate only in {}", run.workspace);
+        let elsewhere = Verdict::block(refuse(message).help("hand the task in from there"));
+        return Ok(if run.is_at_home(project.cx) { Verdict::pass() } else { elsewhere });
     }
     let phase = run.phase.name();
     let message = format!("the /harness run is in phase {phase}, and has not passed the gate");

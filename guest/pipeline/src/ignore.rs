@@ -28,10 +28,15 @@ struct Pattern {
 pub struct Ignored(Vec<Rc<[Pattern]>>);
 
 impl Ignored {
+    /// What is no part of the work even where git lists it.
+    pub fn litter() -> Self {
+        Self(Vec::new()).adding("", LITTER.as_bytes())
+    }
+
     /// The rules that come before any `.gitignore`.
     pub fn everywhere() -> Self {
         let excluded = files::read(".git/info/exclude").unwrap_or_default();
-        Self(Vec::new()).adding("", LITTER.as_bytes()).adding("", &excluded)
+        Self::litter().adding("", &excluded)
     }
 
     /// Adds the `.gitignore` of a folder, given as `a/b/` or, for the workspace, as nothing.
@@ -43,6 +48,12 @@ impl Ignored {
         let contents = String::from_utf8_lossy(contents);
         self.0.push(text::lines(&contents).filter_map(|(_, line)| pattern(folder, line)).collect());
         self
+    }
+
+    /// Whether it has the file, or a folder above it.
+    pub fn has_part_of(&self, path: &str) -> bool {
+        path.match_indices('/').any(|(end, _)| self.has(&path[..end], true))
+            || self.has(path, false)
     }
 
     pub fn has(&self, path: &str, is_folder: bool) -> bool {

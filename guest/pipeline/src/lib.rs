@@ -2,21 +2,26 @@
 
 mod advance;
 mod brief;
+mod checks;
 mod commands;
 mod consensus;
 mod critic;
 mod document;
+mod early;
 mod evidence;
 mod formatters;
 mod guard;
 mod hooks;
 mod ignore;
+mod kept;
+mod papers;
 mod permissions;
 mod plan;
 mod project;
 mod questions;
 mod record;
 mod run;
+mod sealed;
 mod settings;
 mod slash;
 mod spec;
@@ -26,6 +31,7 @@ mod store;
 mod tests;
 mod tools;
 mod tree;
+mod worktree;
 
 use harness_policy::{
     Arguments, Checked, Context, Manifest, Policy, Ready, Reply, Result, Subscription, ToolCall,
@@ -38,7 +44,10 @@ use settings::Pipeline;
 impl Policy for Pipeline {
     fn manifest(&self) -> Manifest {
         let state = |name: &str| format!("$harness/{name}");
-        let in_a_run = |event| Subscription::to(event).while_exists(store::COPIES.map(state));
+        let own_runs = format!("$own/{}/*.json", store::OWN_RUNS);
+        let in_a_run = |event| {
+            Subscription::to(event).while_exists(store::COPIES.map(state)).while_exists([&own_runs])
+        };
         let summary = "Takes a /harness task through spec, plan, execution, critic and gate";
         Manifest::new("pipeline", env!("CARGO_PKG_VERSION"), summary)
             .on(Subscription::to("before_agent_start").mentioning([slash::COMMAND]))
@@ -57,6 +66,7 @@ impl Policy for Pipeline {
             .reads(["**".to_owned(), state("**"), format!("{}/**", self.wiki())])
             .writes([state("pipeline/**"), format!("{}/consensus/**", self.wiki())])
             .writes(formatters::SIGNS.map(|(_, name, _)| state(name)))
+            .asks_repo()
             .commands(commands::all())
             .rules(rules![
                 spec::INVALID_SPEC,
@@ -71,7 +81,7 @@ impl Policy for Pipeline {
                 slash::RUN_REFUSED,
                 guard::EDIT_OUT_OF_TURN,
                 guard::RUN_STATE_EDIT,
-                hooks::UNCOUNTED_CHECK,
+                checks::UNCOUNTED_CHECK,
                 hooks::RUN_UNFINISHED,
                 hooks::GATE_NOT_PASSED,
             ])
@@ -106,8 +116,8 @@ impl Policy for Pipeline {
         hooks::agent_stop(Project::new(cx, self))
     }
 
-    fn on_session(&self, cx: &Context, _: &str) -> Result<Verdict> {
-        hooks::session(Project::new(cx, self))
+    fn on_session(&self, cx: &Context, moment: &str) -> Result<Verdict> {
+        hooks::session(Project::new(cx, self), moment)
     }
 
     fn on_answer(&self, cx: &Context, id: &str, answer: Result<&str, &str>) -> Result<Verdict> {

@@ -32,9 +32,18 @@ impl<'a> Project<'a> {
         format!("{}/runs/{hash}.md", self.settings.wiki())
     }
 
-    /// Whether this absolute path is the pipeline's own paperwork, which no check judges.
-    pub fn is_paperwork(&self, path: &str) -> bool {
-        within(path, &self.cx.harness_dir) || within(path, &self.cx.absolute(self.settings.wiki()))
+    /// The folders of the pipeline's own files, which no check judges.
+    pub fn paperwork(&self) -> [String; 2] {
+        [self.cx.harness_dir.clone(), self.cx.absolute(self.settings.wiki())]
+    }
+
+    pub fn is_paperwork(&self, absolute: &str) -> bool {
+        self.paperwork().iter().any(|folder| within(absolute, folder))
+    }
+
+    /// A path in the policy's own folder, which git does not reach and all worktrees share.
+    pub fn own(&self, name: &str) -> Option<String> {
+        Some(format!("{}/{name}", self.cx.own_dir()?))
     }
 }
 

@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 
 use harness_policy::{Change, Result, files};
-use policy_common::{hash, secrets, time};
+use policy_common::{secrets, time};
 use serde_json::{Value, json};
 
 use crate::project::Project;
 use crate::run::Run;
-use crate::{consensus, store};
+use crate::{consensus, kept, sealed, store};
 
-const SNAPSHOTS: &str = "pipeline/before";
 /// A larger file is data, not code.
 const MAX_BYTES: u64 = 1 << 20;
 
@@ -38,10 +37,6 @@ fn repeated(lines: impl IntoIterator<Item = (u32, i64)>) -> Vec<u32> {
     lines.into_iter().flat_map(|(line, times)| (0..times).map(move |_| line)).collect()
 }
 
-fn snapshot_path(project: Project, path: &str) -> String {
-    project.harness(&format!("{SNAPSHOTS}/{}", hash::sha256(path)))
-}
-
 /// Notes how a file was before the run first wrote it. `made` are the changes already in it.
 pub fn touch(project: Project, run: &mut Run, path: &str, made: &[Change]) -> Result<()> {
     if !run.changed.insert(path.to_owned()) {
@@ -53,19 +48,19 @@ pub fn touch(project: Project, run: &mut Run, path: &str, made: &[Change]) -> Re
         count(&mut lines, change.old.as_deref().unwrap_or_default().as_bytes(), 1);
     }
     let bytes: Vec<u8> = repeated(lines).into_iter().flat_map(u32::to_le_bytes).collect();
-    Ok(files::write(&snapshot_path(project, path), bytes)?)
+    kept::write(project, &run.id, path, &bytes)
 }
 
-fn before(project: Project, path: &str) -> Option<Lines> {
+fn before(project: Project, run: &Run, path: &str) -> Option<Lines> {
     let mut lines = Lines::new();
-    for &line in files::read(&snapshot_path(project, path)).ok()?.as_chunks().0 {
+    for &line in kept::read(project, &run.id, path)?.as_chunks().0 {
         *lines.entry(u32::from_le_bytes(line)).or_default() += 1;
     }
     Some(lines)
 }
 
-fn file_record(project: Project, path: &str) -> Option<Value> {
-    let (before, after) = (before(project, path), lines_of(path));
+fn file_record(project: Project, run: &Run, path: &str) -> Option<Value> {
+    let (before, after) = (before(project, run, path), lines_of(path));
     if before == after {
         return None;
     }
@@ -83,10 +78,11 @@ fn file_record(project: Project, path: &str) -> Option<Value> {
 /// Closes the books on a run that has ended.
 pub fn write(project: Project, run: &Run, outcome: &str) -> Result<()> {
     consensus::file_all(run)?;
-    let changed: Vec<_> = run.changed.iter().filter_map(|it| file_record(project, it)).collect();
+    let changed: Vec<_> =
+        run.changed.iter().filter_map(|it| file_record(project, run, it)).collect();
     let pages: Vec<_> = run.verdicts.iter().map(|verdict| &verdict.page).collect();
     let record = json!({
-        "version": store::VERSION,
+        "version": sealed::VERSION,
         "id": run.id,
         "outcome": outcome,
         "request": secrets::mask(&run.request),
@@ -96,15 +92,24 @@ pub fn write(project: Project, run: &Run, outcome: &str) -> Result<()> {
         "verdicts": pages,
         "files": changed,
     });
-    let path = project.harness(&format!("pipeline/history/{}.json", run.id));
-    files::write(&path, format!("{record}\n"))?;
-    drop_snapshots(project)
+    store::hide_folder(project)?;
+    files::write(&local_path(project, &run.id), format!("{record}\n"))?;
+    share(project, &run.id);
+    Ok(())
 }
 
-pub fn drop_snapshots(project: Project) -> Result<()> {
-    let folder = project.harness(SNAPSHOTS);
-    for entry in files::list_dir(&folder).unwrap_or_default() {
-        files::remove(&format!("{folder}/{}", entry.name))?;
+fn local_path(project: Project, id: &str) -> String {
+    project.harness(&format!("pipeline/history/{id}.json"))
+}
+
+/// Whether the run has a record, and so has ended. The workspace or the policy's own folder gets
+/// it from the other, where it can be written.
+pub fn share(project: Project, id: &str) -> bool {
+    let (local, own) = (local_path(project, id), project.own(&format!("history/{id}.json")));
+    match (files::read(&local), own.as_deref().map(|own| (own, files::read(own)))) {
+        (Ok(record), Some((own, Err(_)))) => drop(files::write(own, record)),
+        (Err(_), Some((_, Ok(record)))) => drop(files::write(&local, record)),
+        (local, _) => return local.is_ok(),
     }
-    Ok(())
+    true
 }

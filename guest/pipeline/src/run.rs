@@ -6,6 +6,7 @@ use harness_policy::Context;
 use serde::{Deserialize, Serialize};
 
 use crate::critic::Judgement;
+use crate::early::Early;
 use crate::evidence::Evidence;
 use crate::plan::Progress;
 use crate::tools::Tools;
@@ -60,6 +61,11 @@ pub struct Run {
     pub id: String,
     pub request: String,
     pub session: String,
+    /// Tells the newer of two copies.
+    pub revision: u64,
+    /// The worktree that the run works in, and the others that its session has been in.
+    pub workspace: String,
+    pub visited: BTreeSet<String>,
     pub started_at: String,
     pub drift_off: bool,
     pub phase: Phase,
@@ -95,6 +101,11 @@ pub struct Run {
     /// A check is due for which no command is known.
     pub lacks_command: bool,
     pub evidence: Evidence,
+    /// The harness gave the last shell call's exit code, so checks need no `exec`.
+    pub has_exit_codes: bool,
+    pub early: Early,
+    /// Why edits cannot be seen.
+    pub blindness: Option<String>,
     /// Project files that the run's calls wrote, from the workspace.
     pub changed: BTreeSet<String>,
 }
@@ -133,8 +144,19 @@ impl Run {
         ["", "unnamed", &self.session].contains(&cx.session.as_str())
     }
 
+    pub fn is_at_home(&self, cx: &Context) -> bool {
+        self.workspace == cx.workspace
+    }
+
     pub fn waits_for_user(&self) -> bool {
-        self.awaits_answers || self.lacks_command || self.hold.is_some()
+        let is_stuck = self.blindness.is_some() && self.phase >= Phase::Execute;
+        self.awaits_answers || self.lacks_command || is_stuck || self.hold.is_some()
+    }
+
+    /// The line that the agent must run for a check to count.
+    pub fn line_for(&self, command: &str) -> String {
+        let exec = if self.has_exit_codes { "" } else { "harness-host exec -- " };
+        format!("{exec}{command}")
     }
 
     pub fn enter(&mut self, phase: Phase) {
@@ -158,6 +180,10 @@ impl Run {
 
     /// The user lets a held run go on.
     pub fn release(&mut self) -> Result<(), &'static str> {
+        if self.early.has_edits() {
+            self.early = Early::default();
+            return Ok(());
+        }
         match self.hold.take().ok_or("the run is not waiting for you to let it continue")? {
             Hold::Checkpoint => self.pass_checkpoint(),
             Hold::Critic => self.failed_rounds = 0,

@@ -9,7 +9,7 @@ use crate::project::{Project, stamp};
 use crate::run::Run;
 use crate::store::{self, Stored};
 use crate::tools::Tools;
-use crate::{formatters, spec, status};
+use crate::{early, formatters, papers, spec, status, worktree};
 
 rule! {
     /// A `/harness` prompt that cannot be carried out, such as a new task while a run is active.
@@ -73,29 +73,35 @@ fn start(project: Project, order: &Order) -> Result<Verdict> {
     if request.is_empty() {
         return Err(format!("no task is given; {USAGE}").into());
     }
-    if let Some(Stored { run, .. }) = store::open(project)? {
+    // A run that has only been here is not in the way.
+    let is_in_the_way =
+        |it: &Stored| it.run.is_at_home(project.cx) || it.run.session == project.cx.session;
+    if let Some(Stored { run, .. }) = store::open(project)?.filter(is_in_the_way) {
         let (task, phase) = (one_line(&run.request), run.phase.name());
         let help = "take it up with `/harness resume`, or end it with `/harness abort`";
         return Err(format!("the run for \"{task}\" is in phase {phase}; {help}").into());
     }
     let started_at = time::to_rfc3339(project.cx.unix_ms);
-    let run = Run {
+    let mut run = Run {
         id: format!("{}-{:06x}", &started_at[..10], project.cx.seed & 0xff_ffff),
         request: request.to_owned(),
         session: project.cx.session.clone(),
+        workspace: project.cx.workspace.clone(),
         started_at,
         drift_off: order.drift_off,
         other_specs: spec::files(project).iter().map(stamp).collect(),
         tools: Tools::find(project.settings.preset()),
         ..Run::default()
     };
+    early::look(project, &mut run, None);
     let run = Stored::new(run).save(project)?;
     formatters::keep_out(&project.cx.harness_dir, true)?;
     let gate = match project.settings.gate_commands(&run.tools).join("`, `") {
         gate if gate.is_empty() => brief::no_gate(project),
         gate => format!("Its gate is `{gate}`."),
     };
-    let notice = format!("/harness run {} has begun. {gate}", run.id);
+    let notice = [format!("/harness run {} has begun. {gate}", run.id)].into_iter();
+    let notice = notice.chain(brief::blindness(&run)).collect::<Vec<_>>().join(" ");
     Ok(brief::tell(project, &run, true)?.notice(notice))
 }
 
@@ -110,6 +116,12 @@ fn resume(project: Project, drift_off: bool) -> Result<Verdict> {
     let mut stored = store::open(project)?.ok_or("no run is active")?;
     stored.run.session.clone_from(&project.cx.session);
     stored.run.drift_off |= drift_off;
+    stored.run.has_exit_codes = false;
+    worktree::move_here(project, &mut stored)?;
+    if stored.run.is_at_home(project.cx) {
+        papers::put_back_missing(project, &stored.run)?;
+        stored.put_back();
+    }
     go_on(project, stored)
 }
 
@@ -126,6 +138,7 @@ fn release(project: Project) -> Result<Verdict> {
 fn go_on(project: Project, mut stored: Stored) -> Result<Verdict> {
     stored.run.awaits_answers = false;
     stored.run.send_backs = 0;
+    stored.run.early.excuse_the_user();
     // Only the user's word drops a tool from the gate.
     stored.run.tools = Tools::find(project.settings.preset());
     advance(project, &mut stored.run);

@@ -66,14 +66,12 @@ fn text(project: Project, run: &Run, tasks: &[(&Task, TaskState)]) -> String {
     section("Verdicts", verdicts.collect());
     let commands = due_commands(project, run).into_iter().map(|command| {
         let state = run.evidence.exit_code(&command).map(|code| format!("exit {code}"));
-        format!("{:<8} harness-host exec -- {command}", state.as_deref().unwrap_or("not run"))
+        format!("{:<8} {}", state.as_deref().unwrap_or("not run"), run.line_for(&command))
     });
     section("Due", commands.collect());
     let answers = run.awaits_answers.then(|| "The agent waits for the user's answers.".to_owned());
-    section(
-        "Waiting",
-        [run.obstacle.clone(), brief::hold(run), answers].into_iter().flatten().collect(),
-    );
+    let waits = [run.obstacle.clone(), brief::hold(run), answers].into_iter().flatten();
+    section("Waiting", waits.chain(brief::troubles(project, run)).collect());
     lines.join("\n")
 }
 
@@ -95,6 +93,7 @@ fn data(project: Project, run: &Run, tasks: &[(&Task, TaskState)]) -> Value {
         "run": run.id,
         "request": run.request,
         "session": run.session,
+        "workspace": run.workspace,
         "specHash": run.spec.as_ref().map(|spec| &spec.hash),
         "currentTaskId": run.current_task().map(|(id, _)| id),
         "waitsForUser": run.waits_for_user(),

@@ -4,7 +4,7 @@ mod criteria;
 mod graph;
 mod progress;
 
-use harness_policy::{files, rule};
+use harness_policy::rule;
 use policy_common::yaml::Node;
 
 pub use criteria::{Check, NO_DONE_CRITERIA, UNKNOWN_CRITERION};
@@ -13,7 +13,7 @@ pub use progress::{Progress, TaskState};
 
 use crate::document::{self, Faults, Reader, field};
 use crate::project::Project;
-use crate::spec;
+use crate::{papers, spec};
 
 rule! {
     /// A plan that is not YAML, has no tasks, or has a field that is missing, unknown or of the wrong type.
@@ -62,7 +62,7 @@ pub fn read(project: Project, name: &str, contents: &[u8]) -> Result<Plan, Fault
 /// The plan for this spec, or what is wrong with it.
 pub fn load(project: Project, hash: &str) -> Result<Plan, String> {
     let path = project.plan(hash);
-    let contents = files::read(&path).map_err(|error| error.to_string())?;
+    let contents = papers::read(project, &path)?;
     read(project, &format!("{hash}.yaml"), &contents)
         .map_err(|faults| format!("{path}, {}", document::first_fault(&contents, &faults)))
 }

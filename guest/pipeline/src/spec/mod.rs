@@ -7,6 +7,7 @@ use policy_common::hash::sha256;
 use policy_common::yaml::Node;
 
 use crate::document::{self, Faults, Reader, field, filled};
+use crate::papers;
 use crate::project::Project;
 
 rule! {
@@ -105,7 +106,7 @@ fn wrong_hash(top: &Node, name: &str, hash: &str) -> Option<harness_policy::Find
 /// The spec of this name in the project, or what is wrong with it.
 pub fn load(project: Project, name: &str) -> Result<Spec, String> {
     let path = project.harness(&format!("specs/{name}"));
-    let contents = files::read(&path).map_err(|error| error.to_string())?;
+    let contents = papers::read(project, &path)?;
     read(name, &contents)
         .map_err(|faults| format!("{path}, {}", document::first_fault(&contents, &faults)))
 }

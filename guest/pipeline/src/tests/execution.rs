@@ -27,7 +27,7 @@ fn each_phase_names_only_its_own_skill() {
 #[test]
 fn the_project_is_locked_until_there_is_a_plan() {
     let mut agent = Agent::started(json!({}));
-    agent.0.write(".gitignore", "scratch/\n");
+    agent.0.write(".gitignore", "scratch/\n").prompt("I have added an ignore file");
     let edit = || testing::write("src/a.ts", "");
     assert_eq!(agent.0.tool_call(edit()).findings[0].rule, "edit-out-of-turn");
     for free in ["wiki/a.md", "scratch/a.txt", "/elsewhere/a.txt"] {

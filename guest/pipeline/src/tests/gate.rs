@@ -20,8 +20,7 @@ fn only_the_exact_command_counts_as_the_host_saw_it() {
         assert_eq!(agent.exec(other, 0).findings[0].rule, "uncounted-check");
     }
     agent.brief();
-    let claimed = ToolResult { exit_code: Some(0), ..testing::shell(BIOME).succeeds("") };
-    assert_has(&agent.0.tool_result(claimed).findings[0].message, "harness-host exec -- biome");
+    assert_has(&agent.shell(BIOME).findings[0].message, "harness-host exec -- biome");
     agent.shell("harness-host exec -- biome check .");
     agent.0.cx.cwd += "/empty";
     assert_has(&agent.exec(BIOME, 0).findings[0].message, "project's root");
@@ -43,15 +42,23 @@ fn any_change_of_a_project_file_voids_the_gate() {
         |agent| _ = agent.tick().write("src/greet.ts", "jello\n"),
         |_| files::remove("src/greet.ts").unwrap(),
     ];
-    for change in changes {
-        let mut agent = Agent::past_gate();
+    for (change, has_git) in changes.into_iter().flat_map(|it| [(it, false), (it, true)]) {
+        let at_gate = || {
+            let mut agent = Agent::at_gate();
+            if has_git {
+                agent.0.commit("main");
+            }
+            agent.exec(BIOME, 0);
+            agent
+        };
+        let mut agent = at_gate();
+        agent.exec(TSC, 0);
         assert_eq!(agent.0.mc_ready("1", "", &[]).decision, Decision::Pass);
         change(&mut agent);
         assert_eq!(agent.0.mc_ready("1", "", &[]).decision, Decision::Block);
         assert_eq!(due(&mut agent), json!([BIOME, TSC]));
 
-        let mut agent = Agent::at_gate();
-        agent.exec(BIOME, 0);
+        let mut agent = at_gate();
         change(&mut agent);
         agent.exec(TSC, 0);
         assert_eq!(due(&mut agent), json!([BIOME]));
@@ -140,17 +147,20 @@ fn editing_the_state_passes_no_phase() {
     let copies = [".harness/pipeline/run.json", ".harness/pipeline/run.backup"];
     let mut removal = testing::shell("rm -rf .harness");
     removal.writes.push(agent.0.cx.harness_dir.clone());
+    removal.extra = json!({"removes": removal.writes}).to_string();
     for call in [testing::write(copies[0], ""), testing::write(".harness/config.json", ""), removal]
     {
         assert_eq!(agent.0.tool_call(call).findings[0].rule, "run-state-edit");
     }
-    let whole = agent.0.read(copies[0]).unwrap();
-    let forged = whole.replace("p20-gate", "l5-l8-trace");
-    agent.0.write(copies[0], &forged);
-    assert_eq!(agent.phase(), "p20-gate");
-    assert_eq!(agent.0.read(copies[0]).unwrap(), whole);
-
+    let forged = agent.0.read(copies[0]).unwrap().replace("p20-gate", "l5-l8-trace");
     agent.0.write(copies[0], &forged).write(copies[1], &forged);
+    assert_eq!(agent.phase(), "p20-gate");
+    assert_has(&agent.0.read(copies[0]).unwrap(), "p20-gate");
+
+    let id = agent.status()["run"].take();
+    let own = format!("{}/runs/{}.json", agent.0.cx.own_dir().unwrap(), id.as_str().unwrap());
+    assert_eq!(agent.0.tool_call(testing::write(&own, "")).findings[0].rule, "run-state-edit");
+    agent.0.write(copies[0], &forged).write(copies[1], &forged).write(&own, &forged);
     assert_has(&agent.0.mc_ready("1", "", &[]).findings[0].message, "edited or damaged");
     assert_has(&agent.0.command("abort", json!({})).unwrap().text, "damaged state kept");
     assert_eq!(agent.phase(), "idle");
@@ -177,4 +187,34 @@ fn the_agent_is_told_what_keeps_the_gate_shut() {
     agent.tick().tool_call(logged);
     agent.exec_while(TSC, 0, |agent| _ = agent.0.write("tsc.log", "ok"));
     assert_has(&agent.brief(), "as tsc.log changed");
+}
+
+#[test]
+fn a_commit_voids_nothing_and_hides_no_edit() {
+    let mut agent = Agent::at_gate();
+    agent.0.commit("main");
+    agent.write("src/greet.ts", "hello there\n");
+    agent.exec(BIOME, 0);
+    agent.exec(TSC, 0);
+    agent.tick().commit("main").write("node_modules/a/b.js", "").write("out/CACHEDIR.TAG", "");
+    agent.tick().write("out/a.o", "").write("wiki/a.md", "");
+    assert_eq!(agent.phase(), "l5-l8-trace");
+    agent.tick().write("src/other.ts", "").commit("main");
+    assert_has(&agent.brief(), "as src/other.ts changed");
+}
+
+#[test]
+fn a_project_too_large_to_walk_passes_only_with_git() {
+    let mut agent = Agent::at_gate();
+    for number in 0..20_001 {
+        agent.0.write(&format!("data/{number}"), "");
+    }
+    assert_has(&agent.exec(BIOME, 0).findings[0].message, "too many to watch without git");
+    assert_has(&agent.0.agent_stop("").notice.unwrap(), "no check will count");
+    agent.0.commit("main");
+    agent.exec(BIOME, 0);
+    agent.exec(TSC, 0);
+    assert_eq!(agent.phase(), "l5-l8-trace");
+    agent.tick().write("data/9999", "edited");
+    assert_eq!(agent.phase(), "p20-gate");
 }

@@ -1,8 +1,11 @@
 mod artifacts;
 mod critic;
+mod early;
 mod execution;
 mod gate;
+mod plain;
 mod sessions;
+mod survival;
 mod tools;
 
 use harness_policy::testing::{self, Workspace};
