@@ -35,6 +35,15 @@ impl<'a> Line<'a> {
         Self { runs, positions: RefCell::default() }
     }
 
+    /// As if every folder were in one repository that has this branch checked out.
+    pub fn on_branch(runs: &'a [Invocation], branch: &str) -> Self {
+        let branch = Some(branch.to_owned());
+        let position =
+            Position { root: String::new(), branch, commit: None, pushes_to: Vec::new() };
+        let positions = runs.iter().map(|run| (run.cwd.as_str(), Some(position.clone())));
+        Self { runs, positions: RefCell::new(positions.collect()) }
+    }
+
     /// The branch that the invocation at `index` runs on, after the switches before it.
     pub fn branch_at(&self, index: usize) -> Branch {
         let folder = &self.runs[index].cwd;
