@@ -25,6 +25,7 @@ struct Extra {
     removes: Vec<String>,
     unread: bool,
     reply: Option<u32>,
+    started_unix_ms: Option<u64>,
     status_hidden: bool,
     details: Vec<Details>,
 }
@@ -52,6 +53,11 @@ impl ToolCall {
     /// The number of the model reply that made the call. Calls of one reply cannot learn from each other.
     pub fn reply(&self) -> Option<u32> {
         self.extra().reply
+    }
+
+    /// In a result: when the host heard the call itself, if it did. What changed earlier is not its doing.
+    pub fn started_unix_ms(&self) -> Option<u64> {
+        self.extra().started_unix_ms
     }
 
     /// Each invocation with its details.
