@@ -1,0 +1,7 @@
+//! The four languages of a rule's values.
+
+pub mod command;
+pub mod glob;
+pub mod name;
+mod options;
+pub mod text;
