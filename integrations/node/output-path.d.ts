@@ -3,7 +3,7 @@ export interface ResolveOptions {
   client: string;
   /** The skill's name; `mc-N` for a task's build evidence, `forge` for its forged artifacts. */
   skill: string;
-  /** The task's number, or 0 for none. */
+  /** The task's number or key, as 4211 or `ENG-123`, or 0 for none. */
   mc: string | number;
   agent?: string;
   model?: string;

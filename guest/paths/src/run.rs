@@ -36,7 +36,7 @@ impl RunId {
         }
         Some(Self {
             date: date.to_owned(),
-            task: Task::from_digits(if task == "mc-0" { "0" } else { task })?,
+            task: Task::exactly(if task == "mc-0" { "0" } else { task })?,
             serial: u32::from_str_radix(hex, 16).ok()?,
         })
     }

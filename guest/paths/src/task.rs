@@ -2,27 +2,43 @@ use std::fmt;
 
 pub const LEGACY_SUFFIX: &str = "-evidence";
 
-/// A task's number in the tracker. Task 0 stands for work that belongs to no task.
+/// A task's number in the tracker, or its key such as `ENG-123`. Task 0 stands for work that
+/// belongs to no task.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Task(String);
 
 impl Task {
-    const MAX_DIGITS: usize = 40;
+    const MAX_PART: usize = 40;
 
-    pub fn from_digits(digits: &str) -> Option<Self> {
-        let fits = (1..=Self::MAX_DIGITS).contains(&digits.len());
-        (fits && digits.bytes().all(|byte| byte.is_ascii_digit())).then(|| Self(digits.to_owned()))
+    /// As a folder's name spells it: a key is in capitals.
+    pub fn exactly(text: &str) -> Option<Self> {
+        let is_made_of = |part: &str, fits: fn(u8) -> bool| {
+            (1..=Self::MAX_PART).contains(&part.len()) && part.bytes().all(fits)
+        };
+        let is_team = |team: &str| {
+            team.starts_with(|c: char| c.is_ascii_uppercase())
+                && is_made_of(team, |byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
+        };
+        let number = match text.split_once('-') {
+            Some((team, number)) if is_team(team) => number,
+            _ => text,
+        };
+        is_made_of(number, |byte| byte.is_ascii_digit()).then(|| Self(text.to_owned()))
     }
 
-    /// As people write it: `99292`, `#99292` or `mc-99292`.
+    /// As people write it: `99292`, `#99292`, `mc-99292` or `eng-123`.
     pub fn parse(text: &str) -> Option<Self> {
-        let text = text.trim().to_ascii_lowercase();
-        Self::from_digits(text.strip_prefix("mc-").or(text.strip_prefix('#')).unwrap_or(&text))
+        let text = text.trim().to_ascii_uppercase();
+        Self::exactly(text.strip_prefix("MC-").or(text.strip_prefix('#')).unwrap_or(&text))
     }
 
     /// The task of a folder named `mc-N`.
     pub fn of_folder(name: &str) -> Option<Self> {
-        Self::from_digits(name.strip_prefix("mc-")?)
+        Self::exactly(name.strip_prefix("mc-")?)
+    }
+
+    pub fn is_key(&self) -> bool {
+        self.0.contains('-')
     }
 
     pub fn folder(&self) -> String {

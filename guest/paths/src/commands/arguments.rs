@@ -26,6 +26,7 @@ pub fn check_slug(flag: &str, slug: &str) -> Result<()> {
 }
 
 pub fn task(mc: &str) -> Result<Task> {
-    let refusal = || format!("--mc {mc:?} is not a task's number; 0 stands for no task").into();
+    let forms = "a task's number, a key such as ENG-123, or 0 for no task";
+    let refusal = || format!("--mc {mc:?} is not {forms}").into();
     Task::parse(mc).ok_or_else(refusal)
 }

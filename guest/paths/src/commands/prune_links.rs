@@ -44,7 +44,7 @@ impl PruneLinks {
 
 /// Whether this is a link named for a task that leads to a run of that task, or to its evidence.
 fn is_ours(entry: &Entry, places: &Places) -> Option<bool> {
-    let task = Task::from_digits(entry.name.strip_suffix(LEGACY_SUFFIX)?)?;
+    let task = Task::exactly(entry.name.strip_suffix(LEGACY_SUFFIX)?)?;
     let target = places.in_root(entry.link_target.as_deref()?.trim_end_matches('/'))?;
     let run = Run::holding(&target, &places.root)?;
     Some(run.task == task && (target == run.folder || target == run.file(EVIDENCE)))

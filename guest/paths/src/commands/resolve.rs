@@ -18,7 +18,7 @@ pub struct Resolve {
     client: String,
     /// The skill's name; `mc-N` for a task's build evidence, `forge` for its forged artifacts.
     skill: String,
-    /// The task's number, or 0 for none.
+    /// The task's number or key, as 4211 or ENG-123, or 0 for none.
     #[schemars(with = "String", extend("type" = ["string", "integer"]))]
     mc: Value,
     /// The agent's name, for the provenance record.
@@ -88,6 +88,7 @@ impl Resolve {
                 );
             }
             Some(_) => EVIDENCE,
+            None if task.is_key() && self.skill.eq_ignore_ascii_case(&task.folder()) => EVIDENCE,
             None if self.skill == FORGE => FORGE,
             None => {
                 return self.dated_folder(cx, &format!("{client}/{}", self.skill), task, notices);

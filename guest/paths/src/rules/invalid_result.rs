@@ -37,7 +37,7 @@ fn wrong_task(file: &JsonFile, run: &Run) -> Option<Fault> {
     let id = match file.fields.get("mc_id") {
         Some(Value::String(id)) => id.clone(),
         Some(Value::Number(id)) => id.to_string(),
-        _ => return Some(file.wrong_field("mc_id", "the task's number")),
+        _ => return Some(file.wrong_field("mc_id", "the task's number or key")),
     };
     let message = format!("`mc_id` is {id:?}, but the folder says \"{}\"", run.task);
     (Task::parse(&id).as_ref() != Some(&run.task)).then(|| file.fault("mc_id", message))

@@ -159,3 +159,26 @@ fn the_root_is_a_setting() {
         assert!(Workspace::describe(&json!({"root": root})).unwrap_err().contains("`root`"));
     }
 }
+
+#[test]
+fn a_trackers_key_is_a_task_in_any_letter_case() {
+    let mut workspace = Workspace::default();
+    let run = resolve(&mut workspace, json!({"mc": "ENG-123", "legacy_link": true}));
+    assert!(run.contains("/task-postflight/2026-05-05-ENG-123-"), "{run}");
+    assert!(files::stat("/tmp/ENG-123-evidence").is_ok());
+    assert_eq!(resolve(&mut workspace, json!({"mc": "eng-123"})), run);
+    for other in ["123", "OPS-123", "ENG-1234", "A2_B-1"] {
+        assert_ne!(resolve(&mut workspace, json!({"mc": other})), run);
+    }
+    for skill in ["mc-ENG-123", "mc-eng-123"] {
+        let build = resolve(&mut workspace, json!({"skill": skill, "mc": "eng-123"}));
+        assert_eq!(build, format!("{ROOT}/alai/mc-ENG-123/evidence"));
+        assert_eq!(workspace.check(&[&format!("{build}/.provenance.json")]), []);
+    }
+    assert_eq!(workspace.check(&[&format!("{run}/.provenance.json")]), []);
+    assert_eq!(workspace.mc_ready("ENG-123", "", &[]).findings.len(), 2, "both runs are unfinished");
+    for bad in ["ENG", "ENG-", "-123", "1A-2", "ENG-12a", "A-B-1", "E/G-1"] {
+        let error = workspace.command("resolve", arguments(json!({"mc": bad}))).unwrap_err();
+        assert!(error.contains("a key such as ENG-123"), "{bad}: {error}");
+    }
+}
