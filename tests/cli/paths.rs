@@ -231,6 +231,21 @@ fn mc_ready_warns_on_stderr_and_never_blocks() {
 }
 
 #[test]
+fn handing_in_by_key_tells_the_user_what_the_outcome_cites() {
+    let project = Project::new();
+    let run = printed(project.run(&resolving("acme", "review", "ENG-123", &[])));
+    project.write(run.join("brief.md"), "Do it");
+    project.write(run.join("outcome.md"), "Proof is in /tmp/eng-proof.log.");
+    let call =
+        json!({"type": "tool_call", "tool": "bash", "input": {"command": "mc.js ready ENG-123"}});
+    let verdict = &project.replay(&[call])[0];
+    assert_eq!(rules(verdict), ["stray-evidence"]);
+    for audience in ["context", "notice"] {
+        assert!(verdict[audience].as_str().unwrap().contains("/tmp/eng-proof.log"), "{verdict}");
+    }
+}
+
+#[test]
 fn a_legacy_link_in_tmp_is_not_stray() {
     struct Removed(String);
     impl Drop for Removed {

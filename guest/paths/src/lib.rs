@@ -59,7 +59,8 @@ impl Policy for Paths {
     }
 
     fn on_mc_ready(&self, cx: &Context, ready: &Ready) -> Result<Verdict> {
-        Ok(Verdict::report(rules::at_hand_in(cx, ready, &Places::new(self, cx))))
+        let findings = rules::at_hand_in(cx, ready, &Places::new(self, cx));
+        Ok(Verdict { notice: rules::notice(cx, &findings), ..Verdict::report(findings) })
     }
 
     fn check_file(&self, cx: &Context, path: &str, contents: &[u8]) -> Result<Checked> {

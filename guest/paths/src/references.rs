@@ -63,7 +63,7 @@ impl<'a> Scanner<'a> {
         distinct.map(|(path, listed)| Reference { path, listed }).collect()
     }
 
-    fn in_text<'t>(&'t self, text: &'t str) -> impl Iterator<Item = String> + 't {
+    pub fn in_text<'t>(&'t self, text: &'t str) -> impl Iterator<Item = String> + 't {
         let mut at = 0;
         std::iter::from_fn(move || {
             loop {

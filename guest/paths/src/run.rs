@@ -91,6 +91,13 @@ impl Run {
         format!("{}/{name}", self.folder)
     }
 
+    /// The path of its outcome, in any letter case.
+    pub fn outcome(&self) -> Option<String> {
+        let entries = files::list_dir(&self.folder).ok()?;
+        let entry = entries.iter().find(|e| e.is_file() && e.name.eq_ignore_ascii_case(OUTCOME))?;
+        Some(self.file(&entry.name))
+    }
+
     /// Which of the brief and the outcome are not there, in any letter case.
     pub fn lacks(&self) -> Result<Vec<&'static str>, files::FileError> {
         let entries = files::list_dir(&self.folder)?;

@@ -5,7 +5,7 @@ mod missing_evidence;
 mod stray_evidence;
 mod stray_write;
 
-use harness_policy::{Context, Finding, Ready, Rule};
+use harness_policy::{Context, Finding, Level, Ready, Rule, Severity};
 
 use crate::places::Places;
 use crate::references::Scanner;
@@ -17,6 +17,7 @@ pub use stray_write::stray_write;
 /// Each path costs a look at the disk, and each warning costs the model on every later turn.
 const MAX_PATHS: usize = 2_000;
 const MAX_WARNINGS_A_RULE: usize = 50;
+const MAX_NOTICE_LINES: usize = 5;
 
 pub fn all() -> impl IntoIterator<Item = Rule> {
     harness_policy::rules![
@@ -35,7 +36,8 @@ pub fn at_hand_in(cx: &Context, ready: &Ready, places: &Places) -> Vec<Finding> 
     let mut runs =
         task.iter().flat_map(|task| search::current_runs(&places.root, task)).collect::<Vec<_>>();
     let right_place = places.right_place(task.as_ref(), &runs);
-    let mut cited = Scanner::new(cx, places).cited(ready);
+    let scanner = Scanner::new(cx, places);
+    let mut cited = scanner.cited(ready);
     cited.retain(|cited| {
         cited.listed || !cited.path.starts_with('/') || places.concern(&cited.path)
     });
@@ -53,6 +55,10 @@ pub fn at_hand_in(cx: &Context, ready: &Ready, places: &Places) -> Vec<Finding> 
             places.in_root(&reference.path).and_then(|path| Run::holding(&path, &places.root));
         runs.extend(holder.filter(|run| Some(&run.task) == task.as_ref() && !runs.contains(run)));
     }
+    let mut seen = cited.into_iter().map(|cited| cited.path).collect();
+    for run in &runs {
+        stray.extend(stray_evidence::in_outcome(run, &scanner, places, &mut seen));
+    }
     let incomplete = runs.iter().filter_map(incomplete_run::incomplete_run).collect();
 
     let mut findings: Vec<Finding> =
@@ -62,6 +68,20 @@ pub fn at_hand_in(cx: &Context, ready: &Ready, places: &Places) -> Vec<Finding> 
         findings.push(Finding::note(stray_evidence::STRAY_EVIDENCE, message));
     }
     findings
+}
+
+/// What the user sees of the warnings, since they are the one who will look for the evidence.
+pub fn notice(cx: &Context, findings: &[Finding]) -> Option<String> {
+    let is_shown = |finding: &&Finding| {
+        finding.severity != Severity::Note
+            && cx.level(&finding.rule).is_none_or(|level| level >= Level::Warning)
+    };
+    let mut shown = findings.iter().filter(is_shown).map(|finding| finding.message.clone());
+    let mut lines: Vec<_> = shown.by_ref().take(MAX_NOTICE_LINES).collect();
+    lines.extend(
+        Some(shown.count()).filter(|&more| more > 0).map(|more| format!("and {more} more")),
+    );
+    (!lines.is_empty()).then(|| lines.join("\n"))
 }
 
 fn capped(mut findings: Vec<Finding>) -> Vec<Finding> {

@@ -199,3 +199,36 @@ proptest! {
         prop_assert!(strays(&mut Workspace::default(), &text).contains(&"/tmp/proof.txt".to_owned()));
     }
 }
+
+#[test]
+fn the_runs_outcome_is_read_and_the_user_is_told() {
+    let mut workspace = with_old_run();
+    assert_eq!(workspace.mc_ready("99292", "", &[]).notice, None);
+    let outcome = format!("{OLD_RUN}/outcome.md");
+    workspace.write(
+        &outcome,
+        "\u{feff}/tmp/a.log\r\n[shot](/tmp/b.png), /tmp/a.log, evidence/01-curl.txt",
+    );
+    let verdict = workspace.mc_ready("99292", "See /tmp/b.png", &[]);
+    let expected = format!(
+        "evidence at /tmp/b.png is in /tmp/, where it will get lost
+evidence at /tmp/a.log is in /tmp/, where it will get lost; {outcome} cites it"
+    );
+    assert_eq!((verdict.findings.len(), verdict.notice), (2, Some(expected)));
+    assert_eq!(workspace.mc_ready("7", "", &[]).findings, []);
+
+    workspace.cx.extra = json!({"levels": {"stray-evidence": "note"}}).to_string();
+    assert_eq!(workspace.mc_ready("99292", "", &[]).notice, None);
+}
+
+#[test]
+fn of_a_huge_outcome_the_start_is_read() {
+    let mut workspace = with_old_run();
+    let text = [b"/tmp/a.log \xff".as_slice(), &vec![b'x'; 2 << 20], b" /tmp/b.log"].concat();
+    workspace.write(&format!("{OLD_RUN}/outcome.md"), text);
+    let findings = workspace.mc_ready("99292", "", &[]).findings;
+    assert_eq!(findings.len(), 2);
+    assert!(
+        findings[0].message.contains("/tmp/a.log") && findings[1].message.ends_with("first 1 MB")
+    );
+}

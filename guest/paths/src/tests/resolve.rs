@@ -176,7 +176,11 @@ fn a_trackers_key_is_a_task_in_any_letter_case() {
         assert_eq!(workspace.check(&[&format!("{build}/.provenance.json")]), []);
     }
     assert_eq!(workspace.check(&[&format!("{run}/.provenance.json")]), []);
-    assert_eq!(workspace.mc_ready("ENG-123", "", &[]).findings.len(), 2, "both runs are unfinished");
+    assert_eq!(
+        workspace.mc_ready("ENG-123", "", &[]).findings.len(),
+        2,
+        "both runs are unfinished"
+    );
     for bad in ["ENG", "ENG-", "-123", "1A-2", "ENG-12a", "A-B-1", "E/G-1"] {
         let error = workspace.command("resolve", arguments(json!({"mc": bad}))).unwrap_err();
         assert!(error.contains("a key such as ENG-123"), "{bad}: {error}");
