@@ -148,6 +148,8 @@ fn an_error_counts_with_no_summary_or_after_one() {
         "Exception in thread \"main\" java.lang.Error",
         "thread 'main' panicked at src/main.rs:2:5:",
         "sh: 1: jest: command not found",
+        "zsh:1: no matches found: *.ts",
+        "mise ERROR the file is not trusted",
         "make: *** [Makefile:3: test] Error 2",
         "[lint] ERROR task failed",
         "Command failed with exit code 1.",
@@ -155,6 +157,29 @@ fn an_error_counts_with_no_summary_or_after_one() {
         assert_eq!(of_output(error), Failed, "{error}");
         assert_eq!(of_output(&format!("3 passed\n{error}")), Failed, "{error}");
     }
+}
+
+#[test]
+fn a_count_that_a_test_logs_is_no_summary_but_an_earlier_suites_is() {
+    let long_before_a_pass =
+        |text: &str| of_output(&format!("{text}\n{}9 passed", "log\n".repeat(9)));
+    for logged in ["[pool] 2 failed", "Build failed", "Errors: 3"] {
+        assert_eq!(long_before_a_pass(logged), Succeeded, "{logged}");
+    }
+    for suite in
+        ["1 failed, 2 passed", " 2 pass\n 1 fail", "FAIL\tshop/cart\t0.1s", "3 examples, 1 failure"]
+    {
+        assert_eq!(long_before_a_pass(suite), Failed, "{suite}");
+    }
+    assert_eq!(of_output("Task 2 failed\n9 passed"), Succeeded);
+}
+
+#[test]
+fn a_traceback_may_be_long() {
+    let frames = "  File \"a.py\", line 1, in f\n".repeat(40);
+    let traceback = format!("Traceback (most recent call last):\n{frames}shop.Missing: cart");
+    assert_eq!(of_output(&traceback), Failed);
+    assert_eq!(of_output(&format!("{traceback}\n{frames}all saved")), Unknown);
 }
 
 #[test]
@@ -174,6 +199,7 @@ fn talk_of_errors_tells_nothing() {
         "Compiling thiserror v2.0.0",
         "no tests ran in 0.01s",
         "exit status 0",
+        "/bin/bash: libtinfo.so.6: no version information available",
     ] {
         assert_eq!(of_output(output), Unknown, "{output}");
     }

@@ -50,10 +50,8 @@ pub fn states_error(whole: &str) -> bool {
         "Traceback (most recent call last)",
         "Exception in thread ",
         "Unhandled exception",
-        "npm ERR!",
         "npm error",
         "ELIFECYCLE",
-        "ERROR ",
         "Segmentation fault",
         "Code style issues found",
         "Would reformat",
@@ -63,6 +61,8 @@ pub fn states_error(whole: &str) -> bool {
     let line = without_tags(whole);
     whole.starts_with("[ERROR]")
         || OPENINGS.iter().any(|opening| line.starts_with(opening))
+        || shouts_error(line)
+        || is_shells_own(whole)
         || is_labelled(line)
         || is_compile_error(line)
         || is_finding(line)
@@ -70,10 +70,39 @@ pub fn states_error(whole: &str) -> bool {
         || line.starts_with("thread '") && line.contains(" panicked at ")
 }
 
+/// Whether the line could close a traceback: `shop.Missing: cart`.
+pub fn may_be_exception(line: &str) -> bool {
+    line.split_once(": ").is_some_and(|(name, _)| !name.contains(' '))
+}
+
+/// `ERROR …`, `npm ERR! …`, `ERR_NO_LOCKFILE …`, `level=error …`.
+fn shouts_error(line: &str) -> bool {
+    line.split_whitespace().take(2).any(|word| {
+        matches!(word, "ERROR" | "ERR!" | "FATAL" | "level=error")
+            || word.starts_with("ERR_") && line.starts_with(word)
+    })
+}
+
+/// The shell's complaint about a line: `zsh:1: no matches found`, `bash: line 1: …`.
+fn is_shells_own(line: &str) -> bool {
+    line.split_once(':').is_some_and(|(speaker, rest)| {
+        let place = rest.trim_start().trim_start_matches("-c: ").trim_start_matches("line ");
+        matches!(speaker.rsplit('/').next(), Some("sh" | "bash" | "zsh" | "(eval)"))
+            && place.starts_with(|first: char| first.is_ascii_digit())
+            && !rest.contains("warning")
+    })
+}
+
 /// `error: …`, `TypeError: …`, `ld: fatal error: …`, and the shell's own `sh: x: command not found`.
 fn is_labelled(line: &str) -> bool {
-    const CAUSES: [&str; 5] =
-        ["error", "fatal error", "command not found", "No such file", "Permission denied"];
+    const CAUSES: &[&str] = &[
+        "error",
+        "fatal error",
+        "command not found",
+        "No such file",
+        "No module named",
+        "Permission denied",
+    ];
     let Some((label, rest)) = line.split_once(':') else { return false };
     let is_class = |name: &str| {
         !name.contains(' ') && (name.ends_with("Error") || name.ends_with("Exception"))

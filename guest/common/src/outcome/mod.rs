@@ -1,6 +1,6 @@
 //! Whether a command failed, also where its exit status is hidden.
 //!
-//! A summary that counts a failure settles it. A summary that counts none outweighs the errors
+//! A runner's summary that counts a failure settles it. One that counts none outweighs the errors
 //! before it, since a passing suite logs errors too. Without a summary, an error near the end counts.
 
 mod line;
@@ -17,6 +17,8 @@ pub use self::messages::{red_test, states_error};
 const READ_BYTES: usize = 16 * 1024;
 /// A program that gives up says why within this many lines of its end.
 const LAST_LINES: usize = 20;
+/// The lines of one summary are no further apart than this.
+const SUMMARY_LINES: usize = 4;
 
 /// How a call ended: by its status where that is the command's own, else by its output.
 ///
@@ -38,24 +40,35 @@ pub fn of(result: &ToolResult) -> Outcome {
 pub fn of_output(output: &str) -> Outcome {
     let output = without_colours(end(output));
     let lines = output.rsplit(['\n', '\r']).filter(|line| !line.trim_ascii().is_empty());
-    let mut passed = false;
+    // The places, from the end, of the nearest pass, and of a failure that may be only a log's.
+    let (mut passed, mut doubted) = (None, None);
+    let mut ends_in_exception = false;
     for (from_end, whole) in lines.enumerate() {
         let line = line::without_tags(whole);
+        let is_near = |place: usize| from_end - place <= SUMMARY_LINES;
         match summary::read(line) {
             // A later package or task that passes does not make up for it.
-            Outcome::Failed => return Outcome::Failed,
-            Outcome::Succeeded => passed = true,
+            Outcome::Failed if passed.is_none_or(is_near) || summary::is_of_suite(line) => {
+                return Outcome::Failed;
+            }
+            Outcome::Failed => doubted = Some(from_end),
+            Outcome::Succeeded if doubted.is_some_and(is_near) => return Outcome::Failed,
+            Outcome::Succeeded => passed = Some(from_end),
             Outcome::Unknown if messages::is_compile_error(line) => return Outcome::Failed,
-            Outcome::Unknown if passed => {}
+            Outcome::Unknown if passed.is_some() => {}
             Outcome::Unknown => {
-                if red_test(whole).is_some() || from_end < LAST_LINES && states_error(whole) {
+                ends_in_exception |= from_end == 0 && messages::may_be_exception(line);
+                if red_test(whole).is_some()
+                    || from_end < LAST_LINES && states_error(whole)
+                    || ends_in_exception && line.contains("Traceback")
+                {
                     return Outcome::Failed;
                 }
-                passed = from_end == 0 && summary::closes_build(line);
+                passed = (from_end == 0 && summary::closes_build(line)).then_some(0);
             }
         }
     }
-    if passed { Outcome::Succeeded } else { Outcome::Unknown }
+    if passed.is_some() { Outcome::Succeeded } else { Outcome::Unknown }
 }
 
 fn end(output: &str) -> &str {

@@ -77,10 +77,24 @@ pub fn read(line: &str) -> Outcome {
         word.starts_with(|first: char| first.is_ascii_digit())
             || [BAD, GOOD, SUBJECTS, FILLERS].iter().any(|list| is_any(word, list))
     };
-    if !words(line).all(is_known) {
+    // In `Task 2 failed` the number is a name.
+    let mut opening = words(line);
+    let names_one =
+        opening.next().is_some_and(|word| !word.ends_with(['s', 'S']) && is_any(word, SUBJECTS))
+            && opening.next().is_some_and(|word| word.parse::<u32>().is_ok());
+    if names_one || !words(line).all(is_known) {
         return Outcome::Unknown;
     }
     tally(line).unwrap_or_else(|| verdict(line))
+}
+
+/// Whether a summary is that of a whole suite or package. A bare `1 failed` may be any program's.
+pub fn is_of_suite(line: &str) -> bool {
+    let names_many = |word: &str| word.ends_with('s') && is_any(word, SUBJECTS);
+    line.starts_with("FAIL\t")
+        || line.starts_with("FAILED (")
+        || line.starts_with("BUILD ")
+        || words(line).any(|word| is_any(word, GOOD) || names_many(word))
 }
 
 /// The outcome by counts: `1 failed, 2 passed`, `Failures: 0`, `no issues`.
