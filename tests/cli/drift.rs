@@ -27,7 +27,7 @@ fn failure(command: &str, output: &str) -> Value {
 fn every_labelled_case_comes_out_as_labelled() {
     let (project, folder) = (Project::new(), "tests/cli/fixtures/drift");
     let labels = fs::read_to_string(repository(folder).join("labels.jsonl")).unwrap();
-    assert_eq!(labels.lines().count(), 10);
+    assert_eq!(labels.lines().count(), 54);
     for line in labels.lines() {
         let case: Value = serde_json::from_str(line).unwrap();
         let alarms =
@@ -70,6 +70,18 @@ fn strict_and_halt_come_from_the_configuration() {
     assert_eq!(alarms(&verdicts), [2, 3, 4, 7]);
     assert_eq!(rules(&verdicts[2]), ["repetition", "failure-spiral"]);
     assert_eq!(verdicts[7]["decision"], "halt");
+}
+
+#[test]
+fn a_rule_that_is_off_does_not_climb_the_ladder() {
+    let project = Project::new();
+    project.configure(json!({"policies": {"drift": {"rules": {"repetition": "off"}}}}));
+    let mut events = vec![failure("make", "error: no rule"); 7];
+    events.extend(["a", "b", "c", "d"].map(|name| failure(name, name)));
+    events.extend((0..4).map(|n| failure(&format!("./try {n}"), "error: denied")));
+    let verdicts = project.replay(&events);
+    assert_eq!(alarms(&verdicts), [14]);
+    assert!(verdicts[14]["context"].as_str().unwrap().starts_with("Drift:"));
 }
 
 #[test]

@@ -23,6 +23,8 @@ enum Label {
     Healthy,
     Stuck,
     Unclear,
+    /// Nobody has judged it, so an alarm in it is one to read.
+    Unread,
 }
 
 #[derive(Deserialize)]
@@ -48,6 +50,7 @@ pub fn run(folder: &str, config: Option<&str>) -> Result<()> {
 
     let (mut delays, mut missed, mut alarmed, mut healthy) =
         (Vec::new(), Vec::new(), Vec::new(), 0);
+    let (mut to_read, mut unread) = (Vec::new(), 0);
     for session in sessions.iter().filter(|session| session.label != Label::Unclear) {
         let file = session.file.as_str();
         let alarms = alarms(&scratch, &folder.join(file), config.as_deref())
@@ -55,6 +58,11 @@ pub fn run(folder: &str, config: Option<&str>) -> Result<()> {
         if session.label == Label::Healthy {
             healthy += 1;
             alarmed.extend(alarms.first().map(|_| file));
+            continue;
+        }
+        if session.label == Label::Unread {
+            unread += 1;
+            to_read.extend(alarms.first().map(|_| file));
             continue;
         }
         let onset = session.onset.with_context(|| format!("{file} is stuck, but has no onset"))?;
@@ -68,7 +76,10 @@ pub fn run(folder: &str, config: Option<&str>) -> Result<()> {
     println!("stuck sessions caught: {}", share(delays.len(), delays.len() + missed.len()));
     println!("median calls from onset to alarm: {}", median(&mut delays));
     println!("healthy sessions alarmed: {}", share(alarmed.len(), healthy));
-    for (what, files) in [("missed", missed), ("false alarm", alarmed)] {
+    if unread > 0 {
+        println!("unread sessions alarmed: {}", share(to_read.len(), unread));
+    }
+    for (what, files) in [("missed", missed), ("false alarm", alarmed), ("to read", to_read)] {
         files.iter().for_each(|file| println!("{what}: {file}"));
     }
     Ok(())

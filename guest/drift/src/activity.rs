@@ -2,6 +2,7 @@
 
 use harness_policy::{Invocation, ToolCall};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Activity {
@@ -51,7 +52,7 @@ impl Activity {
     }
 
     fn of_shell(call: &ToolCall) -> Self {
-        let mut runs = call.invocations.iter().filter(|run| !NEUTRAL.contains(&run.program()));
+        let mut runs = call.invocations.iter().filter(|run| !is_neutral(run));
         match runs.next() {
             _ if writes_files(call) => Self::Run,
             Some(first) if runs.all(|run| searches(run) || reads(run)) => {
@@ -74,6 +75,19 @@ impl Activity {
 
 pub fn writes_files(call: &ToolCall) -> bool {
     call.writes.iter().any(|path| !path.starts_with("/dev/"))
+}
+
+/// Whether the call hands a tool code to run, such as a notebook's cell.
+pub fn runs_code(call: &ToolCall) -> bool {
+    call.changes.is_empty()
+        && matches!(serde_json::from_str(&call.input), Ok(Value::Object(arguments))
+                if arguments.iter().any(|(key, value)| is_code(key, value)))
+}
+
+/// Whether an argument holds a program. A lone word, as in `"command": "create"`, is only a verb.
+pub fn is_code(key: &str, value: &Value) -> bool {
+    ["code", "script", "command", "cmd", "expression", "function"].contains(&key)
+        && value.as_str().is_some_and(|code| code.contains([' ', '(']))
 }
 
 /// The text that a call greps for.
@@ -126,10 +140,23 @@ pub fn measures(call: &ToolCall) -> bool {
 }
 
 /// Whether the call runs one of the commands, and otherwise only filters what they print.
-pub fn only_runs(call: &ToolCall, commands: &[&str]) -> bool {
-    let is_aside = |run: &&Invocation| NEUTRAL.contains(&run.program()) || reads(run) || greps(run);
-    let mut runs = call.invocations.iter().filter(|run| !is_aside(run)).peekable();
-    runs.peek().is_some() && runs.all(|run| is_any(run, commands))
+fn only_runs(call: &ToolCall, commands: &[&str]) -> bool {
+    runs_only(call, |run| is_any(run, commands))
+}
+
+/// Whether the call has main runs, and all of them pass the test.
+pub fn runs_only(call: &ToolCall, test: impl Fn(&Invocation) -> bool) -> bool {
+    let mut runs = main_runs(call).peekable();
+    runs.peek().is_some() && runs.all(test)
+}
+
+/// What the call runs, apart from what only looks or filters.
+pub fn main_runs(call: &ToolCall) -> impl Iterator<Item = &Invocation> {
+    call.invocations.iter().filter(|run| !is_neutral(run) && !reads(run) && !greps(run))
+}
+
+pub fn is_neutral(run: &Invocation) -> bool {
+    NEUTRAL.contains(&run.program())
 }
 
 /// Whether the invocation opens with one of the commands, such as `git stash`.

@@ -7,8 +7,8 @@ use crate::step::Step;
 
 /// After so many calls that brought something new, the next alarm starts at the bottom.
 const CALLS_TO_RECOVER: u32 = 10;
-/// A nudge is not seen until the next turn, so within its own turn this many more calls pass.
-const PATIENCE_WITHIN_A_TURN: u32 = 10;
+/// A nudge is not seen until the next reply, so within its own this many more calls pass.
+const PATIENCE_WITHIN_A_REPLY: u32 = 10;
 const MOST_DEAD_ENDS: usize = 5;
 
 /// What is wrong, and what to do about it.
@@ -61,7 +61,7 @@ pub enum Rung {
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Ladder {
-    /// The last rung, and the turn in which it was reached.
+    /// The last rung, and the model reply at which it was reached.
     reached: Option<(Rung, u32)>,
     /// Alarming calls since then.
     unheeded: u32,
@@ -79,11 +79,11 @@ impl Ladder {
     }
 
     /// Counts an alarming call, and tells whether the agent has had its chance to heed the last rung.
-    pub fn went_unheeded(&mut self, patience: u32, turn: u32) -> bool {
+    pub fn went_unheeded(&mut self, patience: u32, reply: u32) -> bool {
         self.recovered = 0;
         self.unheeded += 1;
         match self.reached {
-            Some((_, reached)) if reached == turn => self.unheeded >= PATIENCE_WITHIN_A_TURN,
+            Some((_, reached)) if reached == reply => self.unheeded >= PATIENCE_WITHIN_A_REPLY,
             Some((Rung::Soft | Rung::Strong, _)) => self.unheeded >= patience,
             _ => true,
         }
@@ -98,8 +98,8 @@ impl Ladder {
         }
     }
 
-    pub fn raise(&mut self, alarms: &[Alarm], rung: Rung, turn: u32) -> Verdict {
-        (self.reached, self.unheeded, self.recovered) = (Some((rung, turn)), 0, 0);
+    pub fn raise(&mut self, alarms: &[Alarm], rung: Rung, reply: u32) -> Verdict {
+        (self.reached, self.unheeded, self.recovered) = (Some((rung, reply)), 0, 0);
         for alarm in alarms {
             self.dead_ends.retain(|known| *known != alarm.dead_end);
             self.dead_ends.push(alarm.dead_end.clone());

@@ -4,7 +4,10 @@
 //! their alarms, like the [`judge`]'s, climb the [`Ladder`].
 
 mod activity;
+mod failure;
 mod hash;
+mod history;
+mod identity;
 mod judge;
 mod ladder;
 mod output;
@@ -12,6 +15,7 @@ mod patterns;
 mod polling;
 mod quote;
 mod region;
+mod returns;
 mod settings;
 mod step;
 #[cfg(test)]
@@ -46,8 +50,8 @@ impl Memory {
         cx.turn.checked_sub(self.first_turn).unwrap_or(cx.turn)
     }
 
-    fn raise(&mut self, alarms: &[Alarm], rung: Rung, turn: u32) -> Verdict {
-        let verdict = self.ladder.raise(alarms, rung, turn);
+    fn raise(&mut self, alarms: &[Alarm], rung: Rung, reply: u32) -> Verdict {
+        let verdict = self.ladder.raise(alarms, rung, reply);
         self.judge.drop_open_questions();
         if rung >= Rung::Restart {
             self.window = Window::default();
@@ -81,7 +85,7 @@ impl Policy for Drift {
     fn on_session(&self, _: &Context, moment: &str) -> Result<Verdict> {
         if moment == "compact" {
             let mut memory: Memory = state::load();
-            memory.window.forget_what_was_read();
+            memory.window.compact();
             state::save(&memory)?;
         }
         Ok(Verdict::pass())
@@ -96,8 +100,9 @@ impl Policy for Drift {
         let step = memory.window.push(Step::new(cx, result, turn), self.window);
         memory.judge.observe(cx, result, step);
         memory.ladder.observe(step);
+        let reply = step.reply;
 
-        let (clear, weak): (Vec<Hit>, Vec<Hit>) = patterns::find(self, &memory.window)
+        let (clear, weak): (Vec<Hit>, Vec<Hit>) = patterns::find(cx, self, &memory.window)
             .into_iter()
             .partition(|hit| hit.level == Level::Alarm);
         let holding = weak.iter().map(|hit| hit.alarm.rule.to_owned()).collect();
@@ -107,12 +112,14 @@ impl Policy for Drift {
 
         let mut verdict = Verdict::pass();
         if clear.is_empty() {
-            memory.judge.consult(&self.judge, &memory.window, &notes, turn);
+            if Level::Alarm.within(cx, judge::JUDGE) != Level::Off {
+                memory.judge.consult(&self.judge, &memory.window, &notes, turn);
+            }
         } else {
             memory.judge.skip(turn);
-            if memory.ladder.went_unheeded(self.patience(), turn) {
+            if memory.ladder.went_unheeded(self.patience(), reply) {
                 let alarms: Vec<_> = clear.into_iter().map(|hit| hit.alarm).collect();
-                verdict = memory.raise(&alarms, memory.ladder.next_rung(self.halt), turn);
+                verdict = memory.raise(&alarms, memory.ladder.next_rung(self.halt), reply);
             }
         }
         verdict.findings.extend(notes);
@@ -128,6 +135,11 @@ impl Policy for Drift {
         let verdict = match memory.judge.read(&self.judge, &memory.window, id, answer) {
             judge::Ruling::Nothing => Verdict::pass(),
             judge::Ruling::Note(note) => Verdict::report([note]),
+            judge::Ruling::Drifted { alarm, .. }
+                if Level::Alarm.within(cx, alarm.rule) != Level::Alarm =>
+            {
+                Verdict::report([alarm.note()])
+            }
             judge::Ruling::Drifted { alarm, wants_restart } => {
                 let rung = match memory.ladder.next_rung(self.halt) {
                     // One opinion is not enough to throw a context away: it skips one rung only.
@@ -135,7 +147,8 @@ impl Policy for Drift {
                     Rung::Strong if wants_restart => Rung::Restart,
                     next => next,
                 };
-                memory.raise(&[alarm], rung, memory.turns_since_prompt(cx))
+                let reply = memory.window.last().map_or(cx.turn, |step| step.reply);
+                memory.raise(&[alarm], rung, reply)
             }
         };
         state::save(&memory)?;

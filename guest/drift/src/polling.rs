@@ -2,52 +2,81 @@
 
 use harness_policy::{Invocation, ToolCall};
 
-use crate::activity::{Activity, is_any, only_runs};
+use crate::activity::{Activity, is_any, runs_only};
 use crate::output::{self, BRIEF, errors};
 
 const WAITERS: &[&str] = &["sleep", "wait", "watch", "--wait", "--watch"];
 /// Words in the name of a tool that looks in on something running elsewhere.
 const WAITING_TOOLS: &[&str] = &["wait", "sleep", "poll", "status", "output", "stdin"];
 const MONITORS: &[&str] = &[
-    "ps",
     "pgrep",
     "jobs",
+    "journalctl",
     "nvidia-smi",
     "squeue",
     "qstat",
     "kubectl get",
-    "kubectl logs",
     "kubectl rollout status",
-    "docker ps",
-    "docker logs",
-    "docker compose ps",
-    "docker compose logs",
     "systemctl status",
     "gh run list",
     "gh run view",
     "gh pr checks",
 ];
-/// Words in the path of a file that a job writes as it goes.
-const LIVE_FILES: &[&str] = &["log", "logs", "out", "output", "status", "state", "progress", "tmp"];
+/// Programs and subcommands that show a job's state or output, as in `docker compose logs`.
+const VIEWS: &[&str] = &["ps", "logs", "capture-pane"];
 
-pub fn is_poll(call: &ToolCall, activity: Activity, output: &str, failed: bool) -> bool {
-    let may_report =
-        activity == Activity::Run || activity == Activity::Read && reads_live_file(call);
-    // Some status commands exit with a code of their own until the job is done.
-    if may_report && is_pending(output) && !(failed && errors::gist(output).is_some()) {
-        return true;
-    }
-    match activity {
-        Activity::Run if call.invocations.iter().any(waits) => {
-            !failed || !errors::outlasts_waiting(output)
-        }
+#[derive(Clone, Copy, PartialEq)]
+pub enum Poll {
+    No,
+    /// There is one sign of it, such as the word "pending", which a loop may show as well.
+    Perhaps,
+    Surely,
+}
+
+pub fn judge(call: &ToolCall, activity: Activity, output: &str, failed: bool) -> Poll {
+    // A monitor is made for watching; a log or a `status` is also looked at for other reasons.
+    let (pauses, watches, monitors) = match activity {
         Activity::Run if call.invocations.is_empty() => {
             let name = call.name.to_ascii_lowercase();
-            !failed && WAITING_TOOLS.iter().any(|word| name.contains(word))
+            let watches = WAITING_TOOLS.iter().any(|word| name.contains(word));
+            (false, watches, watches)
         }
-        Activity::Run => !failed && only_runs(call, MONITORS),
-        _ => false,
+        Activity::Run => {
+            let monitors = runs_only(call, |run| is_any(run, MONITORS) || names_any(run, VIEWS));
+            let asks = runs_only(call, |run| names_any(run, &["status"]));
+            (call.invocations.iter().any(waits), monitors || asks, monitors)
+        }
+        Activity::Read | Activity::Search if reads_live_file(call) => (false, true, false),
+        _ => return Poll::No,
+    };
+    // Some status commands exit with a code of their own until the job is done.
+    let pending = is_pending(output) && !(failed && errors::names_any(output));
+    if pauses && (!failed || !errors::outlasts_waiting(output))
+        || monitors && !failed
+        || watches && pending
+    {
+        Poll::Surely
+    } else if pending || watches && !failed {
+        Poll::Perhaps
+    } else {
+        Poll::No
     }
+}
+
+fn names_any(run: &Invocation, words: &[&str]) -> bool {
+    let arguments = run.arguments().iter().take(3).map(String::as_str);
+    arguments.chain([run.program()]).any(|word| words.contains(&word))
+}
+
+/// The whole seconds for which the call sleeps.
+pub fn pause(call: &ToolCall) -> u32 {
+    let sleeps = call.invocations.iter().filter(|run| run.program() == "sleep");
+    let seconds = sleeps.filter_map(|run| {
+        let length = run.arguments().first()?;
+        let unit = if length.ends_with('m') { 60 } else { 1 };
+        Some(length.trim_end_matches(['s', 'm']).parse::<u32>().ok()?.saturating_mul(unit))
+    });
+    seconds.max().unwrap_or(0)
 }
 
 fn waits(run: &Invocation) -> bool {
@@ -55,12 +84,28 @@ fn waits(run: &Invocation) -> bool {
         && run.argv.iter().take(3).any(|word| WAITERS.contains(&word.as_str()))
 }
 
+/// Whether the call reads a file that a job writes as it goes.
 fn reads_live_file(call: &ToolCall) -> bool {
+    const LIVE: &[&str] =
+        &["log", "logs", "out", "output", "stdout", "stderr", "status", "state", "progress", "tmp"];
     let is_live = |path: &String| {
-        path.split(|letter: char| !letter.is_alphabetic()).any(|word| LIVE_FILES.contains(&word))
+        let mut parts = path.rsplit('/');
+        let (name, folder) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
+        let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
+        let mut words = stem.split(|letter: char| !letter.is_alphabetic()).chain([folder]);
+        // `state.ts` is source.
+        LIVE.contains(&extension)
+            || matches!(extension, "" | "txt" | "json" | "jsonl")
+                && words.any(|word| LIVE.contains(&word))
     };
-    let mut readers = call.invocations.iter().filter(|run| !is_any(run, &["git", "cd"]));
-    readers.any(|run| run.arguments().iter().any(is_live))
+    let readers = call.invocations.iter().filter(|run| !is_any(run, &["git", "cd", "echo", "ls"]));
+    match call.kind.as_str() {
+        "read" => call.reads.iter().any(is_live),
+        // A pattern comes before the file.
+        _ => readers
+            .filter_map(|run| run.arguments().last())
+            .any(|last| last.contains(['.', '/']) && is_live(last)),
+    }
 }
 
 /// Whether the output is the status of something that has not ended yet.

@@ -1,5 +1,6 @@
 //! Other people's text, made fit to keep and to show.
 
+use policy_common::outcome::without_colours;
 use policy_common::secrets;
 
 /// Read beyond the cut, so that a secret which straddles it is still known for one.
@@ -19,17 +20,4 @@ pub fn short(text: &str, limit: usize) -> String {
         line.push('…');
     }
     line
-}
-
-/// The text without the terminal's `ESC [ … m` and its like.
-pub fn without_colours(text: &str) -> std::borrow::Cow<'_, str> {
-    if !text.contains('\x1b') {
-        return text.into();
-    }
-    let mut parts = text.split('\x1b');
-    let first = parts.next().unwrap_or_default();
-    let rest = parts.map(|part| {
-        part.split_once(|letter: char| letter.is_ascii_alphabetic()).map_or("", |(_, rest)| rest)
-    });
-    std::iter::once(first).chain(rest).collect::<String>().into()
 }

@@ -1,5 +1,6 @@
 //! What a user can set. A pattern's unset values come from the preset.
 
+use harness_policy::Context;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -69,6 +70,18 @@ impl Default for Drift {
             phrase_search: PhraseSearch::default(),
             endless_polling: Polling::default(),
             judge: JudgeSettings::default(),
+        }
+    }
+}
+
+impl Level {
+    /// This level, or the lower one that the configuration's `rules` give. What the model is not
+    /// told must not climb the ladder.
+    pub fn within(self, cx: &Context, rule: &str) -> Self {
+        match cx.level(rule) {
+            Some(harness_policy::Level::Off) => Self::Off,
+            Some(harness_policy::Level::Note) if self == Self::Alarm => Self::Note,
+            _ => self,
         }
     }
 }

@@ -4,9 +4,11 @@ use harness_policy::{Context, Outcome, ToolCall, ToolResult};
 use serde::{Deserialize, Serialize};
 
 use crate::activity::{self, Activity};
+use crate::failure::{self, Failure};
 use crate::output::{self, errors};
+use crate::polling::{self, Poll};
 use crate::region::Region;
-use crate::{hash, polling, quote};
+use crate::{hash, identity, quote};
 
 const LABEL_BYTES: usize = 80;
 const ERROR_BYTES: usize = 120;
@@ -16,9 +18,19 @@ const RESULT_BYTES: usize = 48;
 pub struct Step {
     /// Turns since the prompt.
     pub turn: u32,
+    /// The model reply that made the call.
+    pub reply: u32,
     pub activity: Activity,
-    /// Hashes of the tool's name, of the whole call, and of its result.
+    /// It is taken for a poll on one sign alone.
+    pub doubtful_poll: bool,
+    /// Seconds slept in the call, or in a bare wait just before it.
+    pub pause: u32,
+    /// Hashes of the tool's name, and of the call as [`identity`] tells it.
     pub tool: u64,
+    pub kind: u64,
+    pub meaning: u64,
+    pub wording: u64,
+    /// Its wording, or that of the earlier step which it only rewords.
     pub call: u64,
     pub result: u64,
     pub failure: Option<Failure>,
@@ -44,42 +56,47 @@ pub struct Step {
     pub region_edits: u32,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub enum Failure {
-    /// Nothing was printed, so it is like no other call's failure.
-    Silent,
-    /// A "no" about one target: it is not there, or differs. Other targets are other questions.
-    Answer,
-    /// See [`errors::gist`].
-    Explained { gist: Option<u64> },
-}
-
 impl Step {
     pub fn new(cx: &Context, result: &ToolResult, turn: u32) -> Self {
-        let (call, text) = (&result.call, result.output.as_str());
+        let call = &result.call;
+        let (labels, mut text) = identity::split_labels(call, &result.output);
         let mut activity = Activity::of(call);
         let found_nothing = activity == Activity::Search && output::found_nothing(text);
-        let mut failed = !found_nothing && has_failed(result, activity);
+        let mut failed = !found_nothing && failure::has_failed(result, activity);
         let reported_failed = result.failed() || result.outcome == Outcome::Unknown && failed;
         // A time or an id in a file is content.
         let is_exact =
             activity.only_looks() || activity::measures(call) || output::is_bare_value(text);
-        if polling::is_poll(call, activity, text, failed) {
+        let wording = identity::wording(call);
+        // Other flags make another search, even if that finds nothing too.
+        let meaning =
+            if found_nothing { wording } else { identity::meaning(call, activity, &labels) };
+        let poll = polling::judge(call, activity, text, failed);
+        if poll != Poll::No {
             (activity, failed) = (Activity::Wait, false);
+        }
+        if failed && activity == Activity::Edit {
+            text = failure::before_quote(call, text);
         }
         let failure = failed.then(|| Failure::of(call, activity, text));
         let edited = activity == Activity::Edit && !failed;
         Self {
             turn,
+            reply: call.reply().unwrap_or(cx.turn),
             activity,
+            doubtful_poll: poll == Poll::Perhaps,
+            pause: polling::pause(call),
             tool: hash::of(&call.name),
-            call: identity(call),
+            kind: identity::kind(call),
+            meaning,
+            wording,
+            call: wording,
             result: match activity {
                 _ if failed => output::failure_fingerprint(text),
                 // What a tool says of an edit that worked is stock text.
                 Activity::Edit => 0,
                 // A clock that ticks is no news of a job.
-                Activity::Wait => output::fingerprint(text),
+                Activity::Wait if poll == Poll::Surely => output::fingerprint(text),
                 _ if is_exact => hash::of(text),
                 _ => output::fingerprint(text),
             },
@@ -109,7 +126,7 @@ impl Step {
 
     /// Whether the step changed files in a way not tried before.
     pub fn is_new_change(&self) -> bool {
-        self.changed_files && !self.stale
+        self.changed_files && self.novel && !self.stale
     }
 
     /// Whether results from before this step were about other code.
@@ -117,45 +134,23 @@ impl Step {
         self.switched_code && self.novel
     }
 
+    /// Whether the two were sent in one reply, and so could not learn from each other.
+    pub fn is_sibling_of(&self, other: &Self) -> bool {
+        self.reply == other.reply && self.wording != other.wording
+    }
+
+    pub fn is_bare_wait(&self) -> bool {
+        self.activity == Activity::Wait && !self.doubtful_poll && self.excerpt.is_empty()
+    }
+
+    /// A failure after a pause, which is not held against later tries.
+    pub fn is_patient_retry(&self) -> bool {
+        self.activity == Activity::Wait && self.failed()
+    }
+
     pub fn is_edit(&self) -> bool {
         self.activity == Activity::Edit && !self.failed()
     }
-}
-
-impl Failure {
-    fn of(call: &ToolCall, activity: Activity, output: &str) -> Self {
-        let probes = activity.only_looks() || activity::fetches(call);
-        if output::is_silent(output) {
-            Self::Silent
-        } else if activity::compares(call) || probes && errors::says_absent(output) {
-            Self::Answer
-        } else {
-            Self::Explained { gist: errors::gist(output) }
-        }
-    }
-}
-
-fn has_failed(result: &ToolResult, activity: Activity) -> bool {
-    let (call, text) = (&result.call, result.output.as_str());
-    let runs_program = call.kind == "shell" && !activity.only_looks();
-    match result.outcome {
-        Outcome::Failed => true,
-        Outcome::Unknown if runs_program => errors::ends_in_error(text),
-        Outcome::Unknown => !activity.only_looks() && errors::opens_with_error(text),
-        // In `make | tail`, the success is that of `tail`.
-        Outcome::Succeeded => {
-            let is_filter = |program| matches!(program, "tail" | "head" | "tee" | "grep");
-            let is_filtered = call.invocations.last().is_some_and(|run| is_filter(run.program()));
-            runs_program && is_filtered && errors::ends_in_error(text)
-        }
-    }
-}
-
-/// A shell call is its command and folder, whatever description or timeout comes with it.
-fn identity(call: &ToolCall) -> u64 {
-    let arguments = call.command.as_deref().map_or(call.input.as_str(), str::trim);
-    let folder = call.invocations.last().map_or("", |run| &run.cwd);
-    [arguments, folder].map(str::as_bytes).into_iter().fold(hash::of(&call.name), hash::extend)
 }
 
 fn label(cx: &Context, call: &ToolCall) -> String {

@@ -3,11 +3,16 @@
 use serde::{Deserialize, Serialize};
 
 use crate::activity::Activity;
-use crate::step::{Failure, Step};
+use crate::history::History;
+use crate::step::Step;
+
+/// A shorter pause, in seconds, only lets something start.
+const LEAST_BACKOFF: u32 = 5;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Window {
     steps: Vec<Step>,
+    pub history: History,
     /// Polls since one brought news. This count and the next two can outgrow the window.
     pub idle_polls: u32,
     /// Reads and searches since any other call.
@@ -26,8 +31,12 @@ impl Window {
         }
         self.looks = if step.activity.only_looks() { self.looks + 1 } else { 0 };
         self.empty_searches = if step.found_nothing { self.empty_searches + 1 } else { 0 };
-        step.novel =
-            !self.steps.iter().any(|old| old.call == step.call && old.result == step.result);
+        let original = self.steps.iter().find(|old| {
+            old.result == step.result
+                && (old.wording == step.wording || old.meaning == step.meaning)
+        });
+        step.novel = original.is_none();
+        step.call = original.map_or(step.wording, |old| old.call);
         if step.is_edit() {
             let revisited = self.newest_first().find(|earlier| {
                 earlier.is_edit()
@@ -38,12 +47,17 @@ impl Window {
             });
             step.region_edits = 1 + revisited.map_or(0, |earlier| earlier.region_edits);
         }
+        if let Some(wait) = self.last().filter(|last| last.is_bare_wait() && step.pause == 0) {
+            step.pause = wait.pause;
+        }
+        if self.follows_pause(&step) || self.backs_off(&step) {
+            (step.activity, step.doubtful_poll) = (Activity::Wait, false);
+        }
         self.steps.push(step);
         self.steps.drain(..self.steps.len().saturating_sub(size.max(1) as usize));
 
         let newest = self.steps.len() - 1;
-        if self.is_poll(newest) {
-            self.steps[newest].activity = Activity::Wait;
+        if self.steps[newest].activity == Activity::Wait {
             let result = self.steps[newest].result;
             let is_old = self.steps[..newest].iter().any(|earlier| earlier.result == result);
             self.idle_polls = if is_old { self.idle_polls + 1 } else { 1 };
@@ -51,6 +65,7 @@ impl Window {
         } else {
             self.steps[newest].stale =
                 self.repeats() > 1 || self.same_edits() > 1 || self.same_errors(size) > 1;
+            self.history.push(&self.steps[newest]);
         }
         if self.steps[newest].is_new_change() {
             self.idle_polls = 0;
@@ -58,25 +73,29 @@ impl Window {
         &self.steps[newest]
     }
 
-    /// A call that waits, or one that is made again straight after a bare wait.
-    fn is_poll(&self, at: usize) -> bool {
-        let step = &self.steps[at];
-        let follows_pause = self.steps[..at].last().is_some_and(|before| {
-            before.activity == Activity::Wait
-                && before.excerpt.is_empty()
-                && before.call != step.call
-        });
-        let is_made_again = || self.steps[..at].iter().any(|earlier| earlier.call == step.call);
-        step.activity == Activity::Wait
-            || step.activity != Activity::Edit
-                && !step.lasting_error
-                && follows_pause
-                && is_made_again()
+    /// Whether a call is made again straight after a bare wait, which makes it a poll.
+    fn follows_pause(&self, step: &Step) -> bool {
+        step.activity != Activity::Edit
+            && !step.lasting_error
+            && self.last().is_some_and(|last| last.is_bare_wait() && last.call != step.call)
+            && self.steps.iter().any(|earlier| earlier.call == step.call)
     }
 
-    /// After a compaction the agent has to read again what it read before.
-    pub fn forget_what_was_read(&mut self) {
-        self.steps.retain(|step| !step.activity.only_looks());
+    /// Whether a failure was met again after a longer pause than before, whatever the error says.
+    fn backs_off(&self, step: &Step) -> bool {
+        let mut unchanged = self.newest_first().take_while(|earlier| !earlier.is_new_change());
+        step.failed()
+            && step.pause >= LEAST_BACKOFF
+            && unchanged
+                .find(|earlier| earlier.failed() && earlier.result == step.result)
+                .is_some_and(|earlier| earlier.pause < step.pause)
+    }
+
+    /// After a compaction the agent has to read again what it read before, unless that is all it did.
+    pub fn compact(&mut self) {
+        if self.history.compact() {
+            self.steps.retain(|step| !step.activity.only_looks());
+        }
         self.looks = 0;
     }
 
@@ -104,15 +123,18 @@ impl Window {
         let mut count = 1;
         for earlier in before.iter().rev() {
             // Checking again after any new action is sound. A failure needs a change to the files.
-            let acted = earlier.activity == Activity::Run
-                && earlier.novel
+            let acted = earlier.novel
                 && !earlier.stale
-                && (!earlier.failed() || step.activity == Activity::Run && self.moves_on(earlier));
+                && match earlier.activity {
+                    Activity::Run if !earlier.failed() => true,
+                    // What the newest call does shows in the other's results.
+                    _ => step.activity == Activity::Run && self.moves_on(earlier),
+                };
             if earlier.call == step.call {
                 if earlier.result != step.result {
                     break;
                 }
-                count += 1;
+                count += u32::from(!earlier.is_patient_retry());
             } else if earlier.is_new_change() || earlier.is_new_ground() || acted && !step.failed()
             {
                 break;
@@ -134,46 +156,4 @@ impl Window {
                 as u32
         })
     }
-
-    /// How often the newest step's error has come up within `span` calls, under any input.
-    pub fn same_errors(&self, span: u32) -> u32 {
-        let Some((step, before)) = self.recent(span).split_last() else { return 0 };
-        let Some(failure) = step.failure else { return 0 };
-        if step.is_new_ground() {
-            return 1;
-        }
-        let (mut count, mut counted, mut changed) = (1, step, false);
-        for (at, earlier) in before.iter().enumerate().rev() {
-            let same_call = earlier.call == step.call;
-            if same_call && !earlier.failed() || earlier.is_new_ground() {
-                break;
-            }
-            let same_error = match (failure, earlier.failure) {
-                (_, None) => false,
-                (
-                    Failure::Explained { gist: Some(gist) },
-                    Some(Failure::Explained { gist: Some(other) }),
-                ) if gist == other && !same_call && !changed => true,
-                (Failure::Explained { .. }, _) => earlier.result == step.result,
-                (Failure::Answer, _) => same_call && earlier.result == step.result,
-                // Its output may go to a file, so it says nothing about a change made since.
-                (Failure::Silent, _) => same_call && !changed && earlier.result == step.result,
-            };
-            // Calls sent in one reply could not learn from each other.
-            let is_sibling = earlier.turn == counted.turn && earlier.call != counted.call;
-            if same_error && !is_sibling && !was_mended(earlier, &before[at + 1..]) {
-                (count, counted) = (count + 1, earlier);
-            }
-            changed |= earlier.is_new_change();
-        }
-        count
-    }
-}
-
-/// Whether what failed was got to work: the same call, or an edit of the same file.
-fn was_mended(failed: &Step, later: &[Step]) -> bool {
-    later.iter().filter(|step| !step.failed()).any(|step| {
-        let same_file = |edit| step.regions.iter().any(|region| region.shares_file(edit));
-        step.call == failed.call || !step.stale && failed.regions.iter().any(same_file)
-    })
 }

@@ -1,10 +1,11 @@
 //! The error in a failed call's output.
 
+use policy_common::outcome;
+
 use super::{BRIEF, counts, own_lines, split};
-use crate::{hash, quote};
 
 /// So much of each end of an output is searched for its error.
-const SEARCHED_END: usize = 8 * 1024;
+pub(super) const SEARCHED_END: usize = 8 * 1024;
 /// A program that fails says so within this many lines of its end.
 const LAST_LINES: usize = 12;
 
@@ -14,21 +15,19 @@ const ERROR_WORDS: &[&str] = &[
 ];
 const ERROR_PHRASES: &[&str] = &["not found", "No such", "ould not"];
 
-/// Equal for outputs that report the same errors, whatever else they print, and whichever lines
-/// and versions they name. `None` where the errors cannot be picked out.
-pub fn gist(output: &str) -> Option<u64> {
-    if output.len() > 2 * SEARCHED_END {
-        return None;
-    }
-    let lines = own_lines(output).filter(|line| mentions_error(line) || names_position(line));
-    lines.map(hash_without_labels).reduce(u64::wrapping_add)
+/// Whether any line near either end speaks of an error.
+pub fn names_any(output: &str) -> bool {
+    let (head, _, tail) = split(output, SEARCHED_END);
+    own_lines(head).chain(own_lines(tail)).any(|line| mentions_error(line) || names_position(line))
 }
 
 /// The line that best says what went wrong.
 pub fn headline(output: &str) -> &str {
     let (head, _, tail) = split(output, SEARCHED_END);
-    // A bare `ERROR:` only announces the next line.
-    let says_something = |line: &&str| line.trim().contains(' ') || !line.ends_with(':');
+    // A bare `ERROR:` only announces what follows, as the head of a traceback does.
+    let says_something = |line: &&str| {
+        (line.trim().contains(' ') || !line.ends_with(':')) && !line.starts_with("Traceback ")
+    };
     let lines = || own_lines(head).chain(own_lines(tail)).filter(says_something);
     lines()
         .find(|line| states_error(line))
@@ -37,17 +36,9 @@ pub fn headline(output: &str) -> &str {
         .unwrap_or_default()
 }
 
-/// Whether a program's output ends as that of a failure does.
-pub fn ends_in_error(output: &str) -> bool {
-    let mut last = own_lines(tail(output)).rev().take(LAST_LINES).peekable();
-    // Python ends a traceback with the exception, whatever its name.
-    let ends_traceback = last.peek().is_some_and(|line| {
-        line.split_once(": ").is_some_and(|(name, _)| !name.contains(' '))
-            && tail(output).contains("Traceback (most recent call last)")
-    });
-    ends_traceback
-        || last.any(|line| states_error(line) || counts_failures(line))
-        || output.len() <= BRIEF && own_lines(output).next().is_some_and(opens_as_refusal)
+/// Whether the output is a short refusal, such as `Unable to open the database`.
+pub fn is_refusal(output: &str) -> bool {
+    output.len() <= BRIEF && own_lines(output).next().is_some_and(opens_as_refusal)
 }
 
 /// Whether a tool's output opens with a refusal, or with the report of a check that failed.
@@ -63,9 +54,9 @@ pub fn opens_with_error(output: &str) -> bool {
         || own_lines(start).take(2).any(|line| states_error(line) || counts_failures(line))
 }
 
-/// Whether the output states an error other than those of a service that is not up yet.
+/// Whether the output states errors, and none that passes with time.
 pub fn outlasts_waiting(output: &str) -> bool {
-    const PASSING: [&str; 9] = [
+    const NOT_UP_YET: &[&str] = &[
         "connect",
         "refused",
         "timed out",
@@ -76,10 +67,38 @@ pub fn outlasts_waiting(output: &str) -> bool {
         "returned error",
         "404",
     ];
-    own_lines(tail(output)).rev().take(LAST_LINES).filter(|line| states_error(line)).any(|line| {
+    const BUSY: &[&str] = &[
+        "429",
+        "502",
+        "503",
+        "504",
+        "rate limit",
+        "ratelimit",
+        "too many request",
+        "overloaded",
+        "lock",
+        "busy",
+        "try again",
+        "retry",
+    ];
+    let last = || own_lines(tail(output)).rev().take(LAST_LINES);
+    let is_not_up = |line: &str| {
         let line = line.to_ascii_lowercase();
-        !PASSING.iter().any(|passing| line.contains(passing))
-    })
+        NOT_UP_YET.iter().any(|saying| line.contains(saying))
+    };
+    let is_busy = |line: &str| {
+        let line = line.to_ascii_lowercase();
+        // Neither `block` nor `line 429` counts.
+        let stands_alone = |at: usize| {
+            let before = &line[..at];
+            !before.ends_with(char::is_alphanumeric)
+                && !before.ends_with("line ")
+                && !before.ends_with(':')
+        };
+        BUSY.iter().any(|saying| line.match_indices(saying).any(|(at, _)| stands_alone(at)))
+    };
+    let mut errors = last().filter(|line| states_error(line)).peekable();
+    errors.peek().is_some() && !errors.any(is_not_up) && !last().any(is_busy)
 }
 
 /// Whether the error is that the thing asked for is not there.
@@ -104,40 +123,13 @@ fn counts_failures(line: &str) -> bool {
         && counts(line).any(|(count, what)| count > 0 && matches!(what, "failed" | "failing"))
 }
 
-/// Whether the line is an error message, and does not merely speak of errors.
+/// Whether the line is an error message or names a failed test.
 fn states_error(line: &str) -> bool {
-    const OPENINGS: [&str; 11] = [
-        "BUILD FAIL",
-        "Failure:",
-        "error:",
-        "error[",
-        "Error:",
-        "ERROR:",
-        "fatal:",
-        "panic:",
-        "FAIL",
-        "--- FAIL",
-        "npm ERR!",
-    ];
-    const PARTS: [&str; 5] =
-        [" error", " fatal error", " command not found", " No such file", " Permission denied"];
-    let line = quote::without_colours(&line[..line.floor_char_boundary(400)]);
-    let mut parts = line.trim_start().split(':');
-    let first = parts.next().unwrap_or_default();
-    let is_exception = line.contains(':')
-        && !first.contains(' ')
-        && (first.ends_with("Error") || first.ends_with("Exception"));
-    is_exception
-        || OPENINGS.iter().any(|opening| line.trim_start().starts_with(opening))
-        || parts.any(|part| {
-            PARTS.iter().any(|known| {
-                part.strip_prefix(known)
-                    .is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
-            })
-        })
+    let line = outcome::without_colours(&line[..line.floor_char_boundary(400)]);
+    outcome::states_error(&line) || outcome::red_test(&line).is_some()
 }
 
-fn mentions_error(line: &str) -> bool {
+pub(super) fn mentions_error(line: &str) -> bool {
     let is_error_word = |word: &[u8]| {
         let ends_with = |end: &str| {
             word.len() >= end.len()
@@ -152,33 +144,11 @@ fn mentions_error(line: &str) -> bool {
 }
 
 /// Whether the line opens as a diagnostic does: `src/cart.py:12`, or `--> src/cart.rs:12`.
-fn names_position(line: &str) -> bool {
+pub(super) fn names_position(line: &str) -> bool {
     let place = line.trim_start_matches([' ', '-', '>']).split_once(':');
     place.is_some_and(|(file, rest)| {
         file.contains('.')
             && !file.contains(' ')
             && rest.starts_with(|digit: char| digit.is_ascii_digit())
     })
-}
-
-/// Leaves out the numbers that name something. One that opens a phrase, as in `7 errors`, counts.
-fn hash_without_labels(line: &str) -> u64 {
-    let mut words = line.split_ascii_whitespace().peekable();
-    let (mut hash, mut previous) = (0, "");
-    while let Some(word) = words.next() {
-        let is_count = previous != "line"
-            && words.peek().is_some()
-            && word.bytes().all(|byte| byte.is_ascii_digit());
-        if is_count {
-            hash = hash::extend(hash, word.as_bytes());
-        } else {
-            hash = word
-                .as_bytes()
-                .split(u8::is_ascii_digit)
-                .filter(|part| !part.is_empty())
-                .fold(hash, hash::extend);
-        }
-        previous = word;
-    }
-    hash
 }

@@ -2,6 +2,7 @@
 
 pub mod errors;
 mod positions;
+pub mod report;
 mod volatile;
 
 use crate::hash;
@@ -18,7 +19,11 @@ pub fn fingerprint(output: &str) -> u64 {
 
 /// As [`fingerprint`], and equal too when an error has only moved to another line.
 pub fn failure_fingerprint(output: &str) -> u64 {
-    sum_of_lines(output, |line| volatile::hash_without(&positions::without(line)))
+    sum_of_lines(output, hash_of_error_line)
+}
+
+fn hash_of_error_line(line: &str) -> u64 {
+    volatile::hash_without(&positions::without(line))
 }
 
 /// A sum, since parallel jobs print in any order.
@@ -62,6 +67,23 @@ fn own_lines(text: &str) -> impl DoubleEndedIterator<Item = &str> {
 /// Whether the tool itself printed nothing.
 pub fn is_silent(output: &str) -> bool {
     output.len() <= BRIEF && own_lines(output).next().is_none()
+}
+
+/// Whether the harness left out a part of the output, where the error may have been.
+pub fn was_cut(output: &str) -> bool {
+    /// Claude Code gives a hook so many characters, with no mark, after a line for the status.
+    const UNMARKED_CUT: std::ops::Range<usize> = 29_900..30_100;
+    /// No harness cuts to less, apart from the preview of an output that it saved.
+    const LEAST_KEPT: usize = 8_000;
+    let is_mark = |at: usize| {
+        let before = &output.as_bytes()[at.saturating_sub(24)..at];
+        before.iter().any(u8::is_ascii_digit) || before.last() == Some(&b'[')
+    };
+    output[..output.floor_char_boundary(BRIEF)].contains("<persisted-output>")
+        || output.len() >= LEAST_KEPT
+            && (UNMARKED_CUT.contains(&output.chars().take(UNMARKED_CUT.end).count())
+                || memchr::memmem::find_iter(output.as_bytes(), "truncated").any(is_mark)
+                || !errors::names_any(output))
 }
 
 /// Whether a search came back empty, or says that it did.

@@ -8,9 +8,9 @@ use crate::window::Window;
 harness_policy::rule! {
     /// A round of calls keeps coming back, and brings nothing new.
     ///
-    /// The agent reads the same file, makes the same edit and meets the same error, in rounds of up
-    /// to ten calls. Under `strict`, two or three tools that alternate for five calls with no change
-    /// to a file count, whatever their arguments.
+    /// The agent reads the same file, makes the same edit and meets the same error, or makes a
+    /// change and undoes it. Under `strict`, two or three tools that alternate for five calls with no
+    /// change to a file count, whatever their arguments.
     pub CYCLING = "cycling";
 }
 
@@ -24,7 +24,10 @@ const ADVICE: &str = "Leave this round, and try something that you have not trie
 impl Cycling {
     pub(super) fn find(&self, preset: Preset, window: &Window, step: &Step) -> Option<Hit> {
         match preset {
-            Preset::Tuned => nothing_new(window, step, self.count.unwrap_or(4)),
+            Preset::Tuned => {
+                let limit = self.count.unwrap_or(4);
+                nothing_new(window, step, limit).or_else(|| long_round(window, step, limit))
+            }
             Preset::Strict => alternating_tools(window, step, self.count.unwrap_or(5)),
         }
     }
@@ -36,7 +39,8 @@ fn nothing_new(window: &Window, step: &Step, limit: u32) -> Option<Hit> {
         return None;
     }
     let recent = window.recent(2 * limit);
-    let repeats: Vec<&Step> = recent.iter().filter(is_repeat).collect();
+    let mut repeats: Vec<&Step> = recent.iter().filter(is_repeat).collect();
+    repeats.dedup_by(|step, before| step.failed() && before.failed() && step.is_sibling_of(before));
     let count = repeats.len() as u32;
     // One call alone is repetition, which has its own count.
     if count < limit || repeats.iter().all(|other| other.call == step.call) {
@@ -51,6 +55,17 @@ fn nothing_new(window: &Window, step: &Step, limit: u32) -> Option<Hit> {
     let (calls, span) = (names(&repeats), recent.len());
     let message = format!("{count} of the last {span} calls brought nothing new: {calls}");
     Alarm::new(CYCLING, message, failure.unwrap_or(step), ADVICE).at(Level::Alarm)
+}
+
+/// A round that is too long for the window, well into its third pass.
+fn long_round(window: &Window, step: &Step, limit: u32) -> Option<Hit> {
+    let count = window.history.worn_streak;
+    if count < 5 * limit || step.activity == Activity::Wait {
+        return None;
+    }
+    let message =
+        format!("{count} calls in a row had each been made twice before, last `{}`", step.label);
+    Alarm::new(CYCLING, message, step, ADVICE).at(Level::Alarm)
 }
 
 fn alternating_tools(window: &Window, step: &Step, limit: u32) -> Option<Hit> {

@@ -9,8 +9,9 @@ harness_policy::rule! {
     /// One error keeps coming back, whatever is tried.
     ///
     /// When an error survives three fixes, or three ways of spelling a command, the guess at its
-    /// cause is wrong. Failures that differ are progress, so a long row of them is only noted.
-    /// Under `strict`, any three failures in a row count.
+    /// cause is wrong. So it is when a test stays red through four, whatever else it prints.
+    /// Failures that differ are progress, so a long row of them is only noted. Under `strict`, any
+    /// three failures in a row count.
     pub FAILURE_SPIRAL = "failure-spiral";
 }
 
@@ -38,6 +39,12 @@ impl FailureSpiral {
                 || count == limit && window.same_errors(limit * CALLS_AN_ATTEMPT) == limit
             {
                 let message = format!("the same error came back {count} times, last from `{call}`");
+                return Alarm::new(FAILURE_SPIRAL, message, step, advice).at(Level::Alarm);
+            }
+            let fixes = window.fixes_outlasted();
+            if fixes >= limit {
+                let message =
+                    format!("the same failure outlasted {fixes} changes, last from `{call}`");
                 return Alarm::new(FAILURE_SPIRAL, message, step, advice).at(Level::Alarm);
             }
         }

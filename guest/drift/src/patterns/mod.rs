@@ -22,7 +22,7 @@ mod reading_without_acting;
 mod repetition;
 mod rework;
 
-use harness_policy::{Rule, rules};
+use harness_policy::{Context, Rule, rules};
 
 pub use self::cycling::Cycling;
 pub use self::endless_polling::Polling;
@@ -56,7 +56,7 @@ pub fn rules() -> [Rule; 8] {
 }
 
 /// The patterns that hold at the newest step, the most telling first.
-pub fn find(settings: &Drift, window: &Window) -> Vec<Hit> {
+pub fn find(cx: &Context, settings: &Drift, window: &Window) -> Vec<Hit> {
     let Some(step) = window.last() else { return Vec::new() };
     let Drift { preset, repetition, failure_spiral, cycling, rework, .. } = settings;
     let Drift {
@@ -81,7 +81,7 @@ pub fn find(settings: &Drift, window: &Window) -> Vec<Hit> {
     let mut alarmed = false;
     for (level, hit) in found {
         let Some(hit) = hit else { continue };
-        let level = level.unwrap_or(hit.level);
+        let level = level.unwrap_or(hit.level).within(cx, hit.alarm.rule);
         // One loop often fits several patterns, and the first says it best.
         let is_echo = alarmed && preset == Preset::Tuned;
         if level != Level::Off && !is_echo {

@@ -9,8 +9,9 @@ harness_policy::rule! {
     /// The same call keeps giving the same result.
     ///
     /// Running `make` a fourth time, with nothing edited, cannot end differently. Reads may come in
-    /// between, and times, ids and addresses in the result may differ. Under `strict`, any three
-    /// identical calls in a row count, whatever they return.
+    /// between, a comment, label or range in the call may differ, and so may times, ids and
+    /// addresses in the result. Under `strict`, any three identical calls in a row count, whatever
+    /// they return.
     pub REPETITION = "repetition";
 }
 
@@ -19,18 +20,32 @@ pattern_settings!(Repetition {
     count,
 });
 
+/// So many more repeats are allowed to a call that may be a poll.
+const BENEFIT_OF_DOUBT: u32 = 6;
+/// And to one that works and is reworded, since the new wording might have shown more.
+const REWORDINGS: u32 = 2;
+
 impl Repetition {
     pub(super) fn find(&self, preset: Preset, window: &Window, step: &Step) -> Option<Hit> {
-        let count = match preset {
-            Preset::Tuned if step.activity == Activity::Wait => return None,
-            Preset::Tuned => window.repeats(),
-            Preset::Strict => window.streak(|earlier| earlier.call == step.call),
+        let (count, allowance) = match (preset, step.activity) {
+            (Preset::Tuned, Activity::Wait) if step.doubtful_poll => {
+                (window.repeats(), BENEFIT_OF_DOUBT)
+            }
+            (Preset::Tuned, Activity::Wait) => return None,
+            (Preset::Tuned, _) if step.call != step.wording && !step.failed() => {
+                (window.repeats(), REWORDINGS)
+            }
+            (Preset::Tuned, _) => (window.repeats(), 0),
+            (Preset::Strict, _) => (window.streak(|earlier| earlier.wording == step.wording), 0),
         };
-        if count < self.count.unwrap_or(preset.pick(4, 3)) {
+        if count < self.count.unwrap_or(preset.pick(4, 3)) + allowance {
             return None;
         }
-        let (call, advice) =
-            (&step.label, "Running it again will not help; change something first.");
+        let call = &step.label;
+        let advice = match preset == Preset::Tuned && step.doubtful_poll {
+            true => "If you are waiting, sleep between tries; if not, change something first.",
+            false => "Running it again will not help; change something first.",
+        };
         let message = match preset {
             Preset::Tuned if step.failed() => format!("`{call}` failed the same way {count} times"),
             Preset::Tuned => format!("`{call}` gave the same result {count} times"),

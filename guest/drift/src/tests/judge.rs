@@ -43,6 +43,19 @@ fn it_can_be_switched_off() {
 }
 
 #[test]
+fn its_rule_may_be_off_or_a_note() {
+    let mut workspace = with_model();
+    workspace.cx.extra = json!({"levels": {"judge": "off"}}).to_string();
+    assert_eq!(work(&mut workspace, 20), []);
+    let mut workspace = with_model();
+    workspace.cx.extra = json!({"levels": {"judge": "note"}}).to_string();
+    for _ in 0..3 {
+        let verdict = judged(&mut workspace, Ok(&drifted("restart", 0.9)));
+        assert_eq!((verdict.findings[0].severity, verdict.restart), (Severity::Note, None));
+    }
+}
+
+#[test]
 fn a_weak_pattern_asks_at_once_and_a_clear_hit_does_not_ask() {
     let mut workspace = with_model();
     for n in 0..3 {

@@ -92,6 +92,21 @@ fn a_nudge_that_the_model_has_not_seen_yet_is_not_topped() {
 }
 
 #[test]
+fn a_rule_that_the_model_never_hears_of_does_not_climb() {
+    for (level, findings) in [("off", 0), ("note", 1)] {
+        let mut workspace = Workspace::<Drift>::default();
+        workspace.cx.extra = json!({"levels": {"repetition": level}}).to_string();
+        let same = (0..7).map(|_| shell("./look").succeeds("nothing"));
+        let same = same.chain((0..4).map(|n| shell(&format!("./step {n}")).succeeds("")));
+        let spiral = (0..4).map(|n| shell(&format!("./try {n}")).fails("error: denied"));
+        let verdicts: Vec<_> =
+            same.chain(spiral).map(|result| workspace.tool_result(result)).collect();
+        assert_eq!(rungs(&verdicts), ["15 soft nudge"]);
+        assert_eq!(verdicts[..7].iter().flat_map(|verdict| &verdict.findings).count(), findings);
+    }
+}
+
+#[test]
 fn a_published_fact_switches_the_policy_off() {
     let mut workspace = Workspace::<Drift>::default();
     for (fact, expected) in [("run", 0), ("", 1)] {

@@ -4,16 +4,10 @@ use harness_policy::testing::{edit, read, shell, tool};
 use harness_policy::{Outcome, ToolResult};
 use serde_json::json;
 
-use super::{failing_build, tuned};
-
-const NAMES: [&str; 6] = ["alpha", "beta", "gamma", "delta", "kappa", "omega"];
+use super::{NAMES, after_each_edit, failing_build, tuned};
 
 fn again_and_again(result: ToolResult) -> String {
     tuned(vec![result; 12])
-}
-
-fn after_each_edit(check: impl Fn(usize) -> ToolResult) -> String {
-    tuned((0..6).flat_map(|n| [edit("a.py", NAMES[n], "x").succeeds(""), check(n)]))
 }
 
 #[test]

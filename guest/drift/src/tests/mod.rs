@@ -2,17 +2,26 @@ mod judge;
 mod ladder;
 mod look_alikes;
 mod outputs;
+mod rewording;
 mod settings;
 mod strict;
+mod stubborn;
 mod tuned;
+mod waiting;
 
-use harness_policy::testing::{Workspace, shell};
+use harness_policy::testing::{Workspace, edit, shell};
 use harness_policy::{Severity, ToolResult, Verdict};
 use serde_json::{Value, json};
 
 use crate::settings::Drift;
 
 const LINK_ERROR: &str = "cc -o shop main.o\nld: error: undefined symbol: round_total\n";
+
+const NAMES: [&str; 6] = ["alpha", "beta", "gamma", "delta", "kappa", "omega"];
+
+fn after_each_edit(check: impl Fn(usize) -> ToolResult) -> String {
+    tuned((0..6).flat_map(|n| [edit("a.py", NAMES[n], "x").succeeds(""), check(n)]))
+}
 
 fn failing_build() -> ToolResult {
     shell("make").fails(LINK_ERROR)

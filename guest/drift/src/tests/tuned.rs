@@ -104,10 +104,25 @@ fn calls_of_one_reply_that_fail_alike_count_once() {
 }
 
 #[test]
+fn the_calls_own_reply_counts_where_the_turn_is_not_known() {
+    let batches = |size: usize| {
+        tuned((0..12).map(|n| {
+            let mut result = shell(&format!("./job {n}")).fails("error: cancelled");
+            result.call.extra = json!({"reply": n / size}).to_string();
+            result
+        }))
+    };
+    assert_eq!([6, 1].map(batches), ["quiet", "failure-spiral at 4"]);
+}
+
+#[test]
 fn failures_are_told_from_the_output_where_the_outcome_is_hidden() {
     let spiral = |result: ToolResult| tuned((0..4).flat_map(|n| [result.clone(), new_edit(n)]));
     assert_eq!(spiral(shell("make").ends(Outcome::Unknown, LINK_ERROR)), "failure-spiral at 7");
-    assert_eq!(spiral(shell("make | tail").succeeds(LINK_ERROR)), "failure-spiral at 7");
+    let mut filtered = shell("make | tail").succeeds(LINK_ERROR);
+    filtered.call.extra = json!({"statusHidden": true}).to_string();
+    assert_eq!(spiral(filtered), "failure-spiral at 7");
+    assert_eq!(spiral(shell("make").succeeds(LINK_ERROR)), "quiet");
     assert_eq!(spiral(shell("make").ends(Outcome::Unknown, "done: 0 errors")), "quiet");
     assert_eq!(spiral(shell("cat old.log").ends(Outcome::Unknown, LINK_ERROR)), "quiet");
 }
@@ -125,15 +140,39 @@ fn a_second_look_at_a_few_files_is_no_cycle() {
     assert_eq!(tuned((0..10).map(|n| new_read(n % 5))), "quiet");
 }
 
-#[test]
-fn reading_again_after_a_compaction_is_no_cycle() {
+/// The first call that is nudged, when each round of reads ends in a compaction.
+fn first_nudge_across_compactions(round: impl Fn(usize) -> Vec<ToolResult>) -> Option<usize> {
     let mut workspace = Workspace::<Drift>::default();
-    for _ in 0..3 {
-        for n in 0..9 {
-            assert_eq!(workspace.tool_result(new_read(n)).context, None);
-        }
+    let mut nudges = Vec::new();
+    for n in 0..8 {
+        nudges.extend(round(n).into_iter().map(|result| workspace.tool_result(result).context));
         workspace.session("compact");
     }
+    nudges.iter().position(Option::is_some).map(|at| at + 1)
+}
+
+#[test]
+fn reading_again_after_a_compaction_is_a_cycle_only_if_nothing_else_is_done() {
+    let then = |last: fn(usize) -> ToolResult| {
+        first_nudge_across_compactions(|n| vec![new_read(90), new_read(91), last(n)])
+    };
+    assert_eq!([then(new_edit), then(new_read), then(|_| new_read(92))], [None, None, Some(10)]);
+}
+
+#[test]
+fn a_round_longer_than_the_window_is_caught_in_its_third_pass() {
+    assert_eq!(tuned((0..60).map(|n| new_read(n % 30))), "quiet");
+    assert_eq!(tuned((0..90).map(|n| new_read(n % 30))), "cycling at 80");
+}
+
+#[test]
+fn a_change_and_its_undoing_through_the_shell() {
+    let flip = |n: usize| {
+        let mut change = shell(["git apply fix.patch", "git apply -R fix.patch"][n % 2]);
+        change.writes = vec!["/home/user/project/a.c".to_owned()];
+        [change.succeeds(""), shell("make").fails(["error: too big", "error: too small"][n % 2])]
+    };
+    assert_eq!(tuned((0..8).flat_map(flip)), "cycling at 10");
 }
 
 #[test]
@@ -194,5 +233,5 @@ fn the_state_stays_small() {
     };
     play(json!({}), (0..300).map(long));
     let kept = serde_json::to_string(&state::load::<Memory>()).unwrap().len();
-    assert!((2_000..16_000).contains(&kept), "{kept} bytes, even as JSON");
+    assert!((2_000..24_000).contains(&kept), "{kept} bytes, even as JSON");
 }

@@ -1,0 +1,142 @@
+//! What a failure says, in forms that stay the same while the output around it varies.
+
+use policy_common::outcome::{red_test, without_colours};
+use serde::{Deserialize, Serialize};
+
+use super::errors::{SEARCHED_END, mentions_error, names_position};
+use super::{counts, hash_of_error_line, own_lines, split};
+use crate::hash;
+
+/// So many names of tests, and so many reasons, are kept.
+const MOST_KEPT: usize = 8;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Report {
+    /// The lines about errors, whichever lines and versions they name. `None` where they cannot
+    /// be picked out.
+    gist: Option<u64>,
+    /// The same lines with their values, such as `expected 4, got 3`.
+    values: u64,
+    /// Every line, once, with no number but those that count errors or tests.
+    outline: u64,
+    error_lines: u32,
+    /// The names of failed tests, and the other lines about errors.
+    red: Vec<u16>,
+    reasons: Vec<u16>,
+    /// How many tests failed; the output may name fewer.
+    pub red_count: u32,
+}
+
+impl Report {
+    pub fn of(output: &str) -> Self {
+        let (head, middle, tail) = split(output, SEARCHED_END);
+        let (head, tail) = (without_colours(head), without_colours(tail));
+        let mut report = Self::default();
+        let (mut gist, mut values, mut outline) = (Vec::new(), Vec::new(), Vec::new());
+        for line in own_lines(&head).chain(own_lines(&tail)) {
+            let is_tally = counts(line).any(|(_, what)| is_tallied(what));
+            let shape = if is_tally { hash_of_error_line(line) } else { hash_of_words(line) };
+            outline.push(shape);
+            let is_error = mentions_error(line) || names_position(line);
+            if is_error {
+                gist.push(hash_without_labels(line));
+                values.push(hash_of_error_line(line));
+            }
+            if is_tally {
+                let failed = counts(line).filter(|(_, what)| what.starts_with("fail"));
+                report.red_count =
+                    failed.fold(report.red_count, |most, (count, _)| most.max(count));
+            } else if let Some(name) = red_test(line) {
+                report.red.push(hash::of(name) as u16);
+            } else if is_error && line.trim().contains(' ') && !line.starts_with("FAIL") {
+                report.reasons.push(shape as u16);
+            }
+        }
+        for list in [&mut report.red, &mut report.reasons] {
+            list.sort_unstable();
+            list.dedup();
+        }
+        report.red_count = report.red_count.max(report.red.len() as u32);
+        report.red.truncate(MOST_KEPT);
+        report.reasons.truncate(MOST_KEPT);
+        Self {
+            error_lines: gist.len() as u32,
+            gist: (middle.is_empty() && !gist.is_empty()).then(|| sum_of_distinct(gist)),
+            values: sum_of_distinct(values),
+            outline: sum_of_distinct(outline).wrapping_add(hash::of(middle)),
+            ..report
+        }
+    }
+
+    /// Whether it reports the errors of an earlier failure, and no fewer, whatever else is printed.
+    pub fn has_errors_of(&self, earlier: &Self) -> bool {
+        self.gist.is_some() && self.gist == earlier.gist && self.error_lines >= earlier.error_lines
+    }
+
+    /// Whether both state errors, and differ only in numbers and in more copies of a line.
+    pub fn has_outline_of(&self, earlier: &Self) -> bool {
+        self.outline == earlier.outline && (1..=self.error_lines).contains(&earlier.error_lines)
+    }
+
+    /// Whether, beyond that, the numbers that differ stand beside the errors and not in them.
+    pub fn has_values_of(&self, earlier: &Self) -> bool {
+        self.has_outline_of(earlier) && self.values == earlier.values
+    }
+
+    /// Whether the tests that fail in one of the two fail in the other too, and not for all new reasons.
+    pub fn shares_red_tests(&self, other: &Self) -> bool {
+        let within =
+            |few: &[u16], all: &[u16]| !few.is_empty() && few.iter().all(|name| all.contains(name));
+        (within(&self.red, &other.red) || within(&other.red, &self.red))
+            && (self.reasons.is_empty()
+                || other.reasons.is_empty()
+                || self.reasons.iter().any(|reason| other.reasons.contains(reason)))
+    }
+}
+
+/// Whether a number of these tells how far the work has got.
+fn is_tallied(what: &str) -> bool {
+    ["error", "fail", "pass", "test", "problem", "warning", "remaining", "left"]
+        .iter()
+        .any(|stem| what.starts_with(stem))
+}
+
+fn sum_of_distinct(mut hashes: Vec<u64>) -> u64 {
+    hashes.sort_unstable();
+    hashes.dedup();
+    hashes.into_iter().fold(0, u64::wrapping_add)
+}
+
+/// Leaves out numbers and ids.
+fn hash_of_words(line: &str) -> u64 {
+    let is_word = |run: &&[u8]| {
+        run.first().is_some_and(u8::is_ascii_alphabetic)
+            && (run.len() < 7 || !run.iter().all(u8::is_ascii_hexdigit))
+    };
+    line.as_bytes()
+        .split(|byte| !byte.is_ascii_alphanumeric())
+        .filter(is_word)
+        .fold(0, hash::extend)
+}
+
+/// Leaves out the numbers that name something. One that opens a phrase, as in `7 errors`, counts.
+fn hash_without_labels(line: &str) -> u64 {
+    let mut words = line.split_ascii_whitespace().peekable();
+    let (mut hash, mut previous) = (0, "");
+    while let Some(word) = words.next() {
+        let is_count = previous != "line"
+            && words.peek().is_some()
+            && word.bytes().all(|byte| byte.is_ascii_digit());
+        if is_count {
+            hash = hash::extend(hash, word.as_bytes());
+        } else {
+            hash = word
+                .as_bytes()
+                .split(u8::is_ascii_digit)
+                .filter(|part| !part.is_empty())
+                .fold(hash, hash::extend);
+        }
+        previous = word;
+    }
+    hash
+}
