@@ -4,8 +4,10 @@
 //! byte order mark and takes CRLF, so a span can go straight into a finding.
 
 pub mod frontmatter;
+pub mod git;
 pub mod hash;
 pub mod markdown;
+pub mod outcome;
 pub mod prose;
 pub mod secrets;
 pub mod spelling;

@@ -36,7 +36,7 @@ impl RunId {
         }
         Some(Self {
             date: date.to_owned(),
-            task: Task::from_digits(if task == "mc-0" { "0" } else { task })?,
+            task: Task::exactly(if task == "mc-0" { "0" } else { task })?,
             serial: u32::from_str_radix(hex, 16).ok()?,
         })
     }
@@ -89,6 +89,13 @@ impl Run {
 
     pub fn file(&self, name: &str) -> String {
         format!("{}/{name}", self.folder)
+    }
+
+    /// The path of its outcome, in any letter case.
+    pub fn outcome(&self) -> Option<String> {
+        let entries = files::list_dir(&self.folder).ok()?;
+        let entry = entries.iter().find(|e| e.is_file() && e.name.eq_ignore_ascii_case(OUTCOME))?;
+        Some(self.file(&entry.name))
     }
 
     /// Which of the brief and the outcome are not there, in any letter case.

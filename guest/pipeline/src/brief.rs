@@ -5,6 +5,7 @@ use harness_policy::{Result, Verdict, state};
 use crate::advance::due_commands;
 use crate::project::Project;
 use crate::run::{Hold, Phase, Run};
+use crate::{early, papers};
 
 const LINE_CHARACTERS: usize = 300;
 const ITEMS_SHOWN: usize = 8;
@@ -56,7 +57,33 @@ pub fn brief(project: Project, run: &Run) -> String {
         Phase::Idle => vec!["The /harness run is complete.".to_owned()],
     };
     lines.extend(run.obstacle.clone());
+    lines.extend(troubles(project, run));
     lines.join("\n")
+}
+
+/// What is amiss with the run's files or the project's.
+pub fn troubles(project: Project, run: &Run) -> Vec<String> {
+    let mut lines = Vec::new();
+    lines.extend(early::complaint(project, run).map(|(what, help)| format!("{what}. {help}")));
+    lines.extend(blindness(run));
+    if !run.is_at_home(project.cx) {
+        lines.push(format!(
+            "The run works in {}, and moves with the next edit or check.",
+            run.workspace
+        ));
+    } else if let missing @ [_, ..] = &papers::missing(project, run)[..] {
+        let help = "pop the stash that holds it, or have the user say `/harness resume`";
+        lines.push(format!(
+            "The run keeps a copy of {}; to get it back, {help}.",
+            missing.join(" and ")
+        ));
+    }
+    lines
+}
+
+pub fn blindness(run: &Run) -> Option<String> {
+    let cause = run.blindness.as_ref()?;
+    Some(format!("Edits cannot be seen, so no check will count until git can list them: {cause}."))
 }
 
 fn spec(project: Project, run: &Run, opening: String) -> Vec<String> {
@@ -73,6 +100,9 @@ fn spec(project: Project, run: &Run, opening: String) -> Vec<String> {
     ];
     if run.request.chars().count() > LINE_CHARACTERS {
         lines.push("`harness-host pipeline status` prints the whole task.".to_owned());
+    }
+    if project.settings.gate_commands(&run.tools).is_empty() {
+        lines.push(format!("{} Ask the user now.", no_gate(project)));
     }
     lines.extend(list(answers));
     lines
@@ -143,11 +173,33 @@ fn due(project: Project, run: &Run) -> Vec<String> {
         .as_ref()
         .map(|file| format!("Earlier results are void, as {} changed. ", one_line(file)));
     let lines = commands.iter().map(|command| match run.evidence.exit_code(command) {
-        Some(code) => format!("harness-host exec -- {command}  # failed with exit code {code}"),
-        None => format!("harness-host exec -- {command}"),
+        Some(code) => format!("{}  # failed with exit code {code}", run.line_for(command)),
+        None => run.line_for(command),
     });
-    let opening = "These must exit 0, from the project's root, after the last edit:";
+    let alone = if run.has_exit_codes { " with no pipe," } else { "" };
+    let opening =
+        format!("These must exit 0,{alone} from the project's root, after the last edit:");
     [vec![format!("{}{opening}", cause.unwrap_or_default())], list(lines)].concat()
+}
+
+fn setting(project: Project, key: &str) -> String {
+    format!("`policies.pipeline.settings.{key}` in {}", project.harness("config.json"))
+}
+
+pub fn no_gate(project: Project) -> String {
+    format!(
+        "The project's files show no linter or type checker, so the run has no gate. Unless the \
+         task adds one, the user must set {} (typescript, rust, python or go), or `gate.commands`.",
+        setting(project, "gate.preset")
+    )
+}
+
+pub fn no_tests(project: Project) -> String {
+    format!(
+        "The plan asks for tests, and the project's files show no test runner. Add one, or have \
+         the user set {}.",
+        setting(project, "testCommand")
+    )
 }
 
 /// Why the run is held, and how the user lets it go on.
@@ -161,10 +213,20 @@ pub fn hold(run: &Run) -> Option<String> {
     Some(format!("{cause} waits for the user's `/harness continue` or `/harness abort`."))
 }
 
-fn headline(run: &Run) -> String {
-    match (run.phase, hold(run)) {
+fn headline(project: Project, run: &Run) -> String {
+    if let Some((what, _)) = early::complaint(project, run) {
+        return format!(
+            "/harness: {what}. It must be put back, unless you say `/harness continue`."
+        );
+    }
+    match (run.phase, hold(run).or_else(|| blindness(run))) {
         (Phase::Idle, _) => format!("/harness run {} is complete.", run.id),
         (_, Some(hold)) => hold,
+        _ if run.lacks_command => run.obstacle.clone().unwrap_or_default(),
+        (Phase::Gate, _) => {
+            let gate = project.settings.gate_commands(&run.tools).join("`, `");
+            format!("/harness is in phase p20-gate: `{gate}`.")
+        }
         (Phase::Plan, _) if run.plan.is_some() => {
             "/harness is back in l2-plan: the spec or the plan changed.".to_owned()
         }
@@ -182,7 +244,8 @@ pub fn tell(project: Project, run: &Run, has_forgotten: bool) -> Result<Verdict>
     if project.cx.agent.is_some() {
         return Ok(verdict);
     }
-    let (before, now): (Told, Told) = (state::load(), (brief(project, run), headline(run)));
+    let (before, now): (Told, Told) =
+        (state::load(), (brief(project, run), headline(project, run)));
     if has_forgotten || before != now {
         publish(run.drift_off && run.phase != Phase::Idle, &subtask(run));
         state::save(&now)?;

@@ -1,8 +1,12 @@
 mod artifacts;
 mod critic;
+mod early;
 mod execution;
 mod gate;
+mod plain;
 mod sessions;
+mod survival;
+mod tools;
 
 use harness_policy::testing::{self, Workspace};
 use harness_policy::{Decision, Outcome, ToolResult, Verdict};
@@ -37,7 +41,10 @@ fn assert_has(text: &str, part: &str) {
 }
 
 impl Agent {
-    fn started(settings: Value) -> Self {
+    fn started(mut settings: Value) -> Self {
+        if settings.get("gate").is_none() {
+            settings["gate"] = json!({"preset": "typescript"});
+        }
         let mut agent = Self(Workspace::with_settings(settings));
         agent.0.prompt("/harness \"greet people\"");
         agent
