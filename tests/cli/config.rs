@@ -102,7 +102,7 @@ fn in_a_session_a_broken_file_is_told_once_and_the_users_policies_go_on() {
     );
     assert!(first["notice"].as_str().unwrap().contains("config.json:1"));
     assert_eq!(server.send(call("")).get("notice"), None);
-    project.write(PROJECT_FILE, r#"{"policies": {"gates": {"onFailure": "block"},}}"#);
+    project.write(PROJECT_FILE, r#"{"policies": {"gates": {"onFailure": "block"},,}}"#);
     assert_eq!(server.send(call(""))["decision"], "pass", "an untrusted project cannot block");
     project
         .write(project.home.join(".config/harness-host/config.json"), project.read(PROJECT_FILE));

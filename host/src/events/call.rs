@@ -1,11 +1,11 @@
 //! Describes any harness's tool call in one form.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 
 use serde_json::Value;
 
 use super::dialect::Field;
+pub use super::effects::{Change, Effects, Invocation};
 use super::path::{self, Base};
 use super::{patch, shell};
 
@@ -22,35 +22,6 @@ pub enum ToolKind {
     Web,
     Mcp,
     Other,
-}
-
-/// Without `old`, `new` is the whole file.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Change {
-    pub path: PathBuf,
-    pub old: Option<String>,
-    pub new: String,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Invocation {
-    pub argv: Vec<String>,
-    pub cwd: PathBuf,
-}
-
-impl Invocation {
-    pub fn program(&self) -> &str {
-        self.argv.first().map_or("", |word| shell::program_name(word))
-    }
-}
-
-/// What a call does, as far as its input tells.
-#[derive(Debug, Default)]
-pub struct Effects {
-    pub invocations: Vec<Invocation>,
-    pub changes: Vec<Change>,
-    pub reads: Vec<PathBuf>,
-    pub writes: Vec<PathBuf>,
 }
 
 #[derive(Debug)]
@@ -99,7 +70,8 @@ impl Call {
         match call.kind {
             ToolKind::Shell => {
                 call.command = command_line(input);
-                shell::read(call.command.as_deref().unwrap_or_default(), base, &mut call.effects);
+                let line = call.command.as_deref().unwrap_or_default();
+                shell::read(line, base, &shell::Known::default(), &mut call.effects);
             }
             ToolKind::Read => call.effects.reads.extend(file),
             ToolKind::Search | ToolKind::Web => {
@@ -109,10 +81,7 @@ impl Call {
             ToolKind::Write | ToolKind::Edit => read_edit(input, file, base, &mut call.effects),
             ToolKind::Mcp | ToolKind::Other => {}
         }
-        for paths in [&mut call.effects.reads, &mut call.effects.writes] {
-            let mut seen = HashSet::new();
-            paths.retain(|path| seen.insert(path.clone()));
-        }
+        call.effects.drop_repeats();
         call
     }
 }

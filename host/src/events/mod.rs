@@ -2,6 +2,7 @@
 
 pub mod call;
 pub mod dialect;
+pub mod effects;
 mod event;
 pub mod json;
 #[cfg(feature = "cli")]

@@ -1,6 +1,6 @@
 //! Reads the `*** Begin Patch` format.
 
-use super::call::{Change, Effects};
+use super::effects::{Change, Effects};
 use super::path::Base;
 
 const HEADERS: [&str; 4] =
@@ -10,7 +10,8 @@ pub fn is_patch(text: &str) -> bool {
     text.contains("*** Begin Patch") || HEADERS.iter().any(|header| text.starts_with(header))
 }
 
-/// Records every file that the patch names as written, and a change for each hunk.
+/// Records every file that the patch names as written, those that it deletes or moves away as
+/// removed, and a change for each hunk.
 pub fn read(patch: &str, base: Base, effects: &mut Effects) {
     let mut hunk: Option<Change> = None;
     for line in patch.lines() {
@@ -23,8 +24,16 @@ pub fn read(patch: &str, base: Base, effects: &mut Effects) {
         let header =
             HEADERS.iter().find_map(|&header| Some((header, marker.strip_prefix(header)?.trim())));
         if let Some((header, name)) = header {
-            finish(hunk.take(), effects);
             let path = base.absolute(name);
+            match header {
+                "*** Delete File:" => effects.removes.push(path.clone()),
+                "*** Move to:" => {
+                    let from = hunk.as_ref().map(|hunk| hunk.path.clone());
+                    effects.removes.extend(from.filter(|from| *from != path));
+                }
+                _ => {}
+            }
+            finish(hunk.take(), effects);
             effects.writes.push(path.clone());
             let old = (header != "*** Add File:").then(String::new);
             hunk =

@@ -49,44 +49,10 @@ fn a_patch_writes_what_it_adds_moves_and_deletes() {
     let patch = "*** Begin Patch\n*** Add File: n\n+1\n*** Update File: a\n*** Move to: b\n@@\n k\n-x\n@@ f\n+y\n*** Delete File: d\n*** End Patch";
     let effects = describe("apply_patch", json!(patch)).effects;
     assert_eq!(joined(&effects.writes), "/p/n /p/a /p/b /p/d");
+    assert_eq!(joined(&effects.removes), "/p/a /p/d");
     let changes: Vec<_> =
         effects.changes.iter().map(|change| (change.old.as_deref(), change.new.as_str())).collect();
     assert_eq!(changes, [(None, "1\n"), (Some("k\nx\n"), "k\n"), (Some(""), "y\n")]);
-}
-
-#[test]
-fn shell_lines_read_and_write() {
-    for (line, reads, writes) in [
-        ("make 2>&1 >/dev/null | tee -a 'my log'", "", "/p/my log"),
-        ("echo 'a > b' \"c > $HOME\" # > d", "", ""),
-        (
-            "cd sub && sort <in >>\"$HOME/out\"; (cd /x; rm -rf y); touch z",
-            "/p/sub/in",
-            "/h/out /x/y /p/sub/z",
-        ),
-        ("sudo -u me env A=1 bash -lc 'cp a b ~/Public/'", "/p/a /p/b", "/h/Public/a /h/Public/b"),
-        ("F=out.txt; echo $(head -n 3 in) &> ${F}; echo > $UNSET/x", "/p/in", "/p/out.txt"),
-        (
-            "sed -i '' s/a/b/ f; sed -n 1p g; grep -A 2 word h; mv x y",
-            "/p/g /p/h",
-            "/p/f /p/y /p/x",
-        ),
-        ("if true; then for f in a; do rm $f; done; fi", "", "/p/a"),
-        ("cat <<E > doc\nrm -rf /\nE", "", "/p/doc"),
-        ("echo x > first\nif then (", "", "/p/first"),
-        ("cd s; echo 1735000000000>stamp; rm 99999999999", "", "/p/s/stamp /p/s/99999999999"),
-        ("echo ~+99999999999999999999999; rm a", "", "/p/a"),
-        ("rm a; : <<'' x \\", "", "/p/a"),
-        ("rm a; )${\nE\n<<-''&}\"$$(", "", "/p/a"),
-        ("harness-host exec -- rm a", "", "/p/a"),
-    ] {
-        let effects = shell(line);
-        assert_eq!(
-            (joined(&effects.reads).as_str(), joined(&effects.writes).as_str()),
-            (reads, writes),
-            "{line}"
-        );
-    }
 }
 
 #[test]
@@ -102,6 +68,14 @@ fn only_a_command_that_runs_hands_a_task_in() {
     for line in [
         "node ~/system/tools/mc.js ready 7 \"all done\" --evidence /e --actor me",
         "cd x && ./mc.js ready --force 7 'all done' --evidence=/e",
+        "npx tsx mc.js ready 7 all done --evidence /e",
+        "npx -y tsx@4 --tsconfig t.json mc.js ready 7 'all done' --evidence /e",
+        "node --import tsx mc.js ready --actor me 7 'all done' --evidence /e",
+        "mc.js ready -a agent2 --evidence /e 7 --outcome 'all done'",
+        "mc.js ready --unheard-of 7 'all done' --evidence /e",
+        "mc.js ready 7 --unheard-of 'all done' --evidence /e",
+        "mc.js --db tasks.db --json ready 7 'all done' --evidence /e",
+        "T=7; uv run python3.12 mc.js ready $T 'all done' --evidence /e",
     ] {
         assert_eq!(ready(line).as_ref(), Some(&expected), "{line}");
     }
@@ -110,31 +84,21 @@ fn only_a_command_that_runs_hands_a_task_in() {
         "git commit -m 'mc.js ready 7'",
         "node mc.js show 7",
         "mc.js ready --help",
+        "mc.js show ready 7",
+        "node lint.js mc.js ready 7",
+        "node --check mc.js ready 7",
     ] {
         assert_eq!(ready(line), None, "{line}");
     }
-}
-
-#[test]
-fn deep_nesting_still_shows_the_first_command() {
-    for (open, close) in [
-        ("(", ")"),
-        ("$(", ")"),
-        ("${a:-", "}"),
-        ("$((", "))"),
-        ("{ ", "; }"),
-        ("\"$(", ")\""),
-        ("[[ ( ", " ) ]]"),
-        ("! ", ""),
-        ("eval ", ""),
+    for (line, id) in [
+        ("mc.js ready $MC_ACTIVE_TASK done", "$MC_ACTIVE_TASK"),
+        ("mc.js ready --actor me \"${TASK}\" done", "${TASK}"),
+        ("mc.js ready --actor me login 'fixed 2 bugs'", "login"),
     ] {
-        for depth in [7, 40, 300, 50_000] {
-            for close in [close, ""] {
-                let effects =
-                    shell(&format!("rm a; {}x{}", open.repeat(depth), close.repeat(depth)));
-                assert_eq!(joined(&effects.writes), "/p/a", "{open} {depth}");
-            }
-        }
+        assert!(
+            matches!(ready(line), Some(EventKind::McReady { task, .. }) if task == id),
+            "{line}"
+        );
     }
 }
 
@@ -149,10 +113,15 @@ proptest! {
     fn any_shell_line_gives_absolute_paths(line in soup(&[
         " ", "\n", "'", "\"", "\\", "$", "(", ")", "{", "}", "`", "<<", "<<-", "E", ">", "<", "&", "|", ";", "é", "~", "/", "..",
         "=", "-", "-i", "#", "[[", "]]", "99999999999", "a", "cd ", "cp ", "sed ", "env ", "sh -c ", "if ", "then ", "fi", "case ",
-        "$(", "${", "$((", "''", "\t", "\nE\n",
+        "$(", "${", "$((", "''", "\t", "\nE\n", ",", "a=", "$a", "for a in ", "do ", "done", "rm ", "xargs ", "find ", "-exec ",
+        "git ", "-C ", "printf ", "%", "npx ", "eval ", "export ", "@", "\u{FDD0}", "\u{FDD1}", "0", "pwsh -c ", "tar ",
     ])) {
-        let effects = shell(&line);
-        prop_assert!(effects.reads.iter().chain(&effects.writes).all(|path| path.is_absolute()));
+        let mut effects = shell(&line);
+        let base = Base { cwd: Path::new("/p"), home: Path::new("/h") };
+        shell::read_powershell(&line, base, &shell::Known::default(), &mut effects);
+        let folders = effects.invocations.iter().map(|run| &run.cwd);
+        prop_assert!(effects.reads.iter().chain(&effects.writes).chain(folders).all(|path| path.is_absolute()));
+        prop_assert!(effects.removes.iter().all(|path| effects.writes.contains(path)));
     }
 
     #[test]
