@@ -29,11 +29,20 @@ pub const JOURNAL: usize = 4 * MB;
 
 /// Deadlines count CPU time, so that a busy machine raises no false alarm.
 pub const EVENT_TIME: Duration = Duration::from_millis(600);
-/// Added for each megabyte handed to a check.
+/// Added for each megabyte that a policy is handed or reads, up to a command's time.
 pub const TIME_PER_MB: Duration = Duration::from_secs(1);
 pub const COMMAND_TIME: Duration = Duration::from_secs(20);
+/// All that `git` may take for one event.
+pub const GIT_TIME: Duration = Duration::from_secs(5);
+/// How long a policy that writes waits for another.
+pub const LOCK_WAIT: Duration = Duration::from_secs(4);
 
 /// Times that policies can send an agent back to work after one prompt.
 pub const SEND_BACKS: u32 = 8;
 /// How long unused session state and compiled code are kept.
 pub const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+
+/// The time that a policy has for an event of so many bytes.
+pub fn time_for(bytes: usize) -> Duration {
+    (EVENT_TIME + TIME_PER_MB.mul_f64(bytes as f64 / MB as f64)).min(COMMAND_TIME)
+}

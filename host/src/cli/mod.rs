@@ -1,5 +1,6 @@
 //! The command line.
 
+mod allow;
 mod check;
 mod compare;
 mod completions;
@@ -71,6 +72,7 @@ enum Command {
     Uninstall(install::Uninstall),
     Doctor(doctor::Doctor),
     Trust(trust::Trust),
+    Allow(allow::Allow),
     Log(log::Log),
     Explain(explain::Explain),
     Start(start::Start),
@@ -125,6 +127,7 @@ impl Cli {
             Command::Uninstall(command) => command.run(global),
             Command::Doctor(command) => command.run(global),
             Command::Trust(command) => command.run(global),
+            Command::Allow(command) => command.run(global),
             Command::Log(command) => command.run(global),
             Command::Explain(command) => command.run(global),
             Command::Start(command) => command.run(global),

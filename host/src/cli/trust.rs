@@ -4,14 +4,15 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{Global, output};
-use crate::config::Inputs;
-use crate::config::trust::Trust as Acceptance;
+use crate::config::trust::{Trust as Acceptance, Version};
+use crate::config::{ConfigFile, Inputs};
 use crate::text::printable;
 
 /// Accept this project's configuration and components as they are now
 ///
 /// Until then the project's file can only set modes, thresholds and rule choices of bundled
-/// policies. Any change to the file or to a component needs trusting again.
+/// policies. Trust holds in every worktree and on every branch. While a change waits for it, the version
+/// that you last trusted stays in force.
 #[derive(clap::Args)]
 pub struct Trust {
     /// Show what would be accepted, and accept nothing
@@ -41,12 +42,21 @@ impl Trust {
                 )?;
                 return Ok(ExitCode::SUCCESS);
             }
+            None if Acceptance::stored(&folders)?.is_some() => ConfigFile::parse(&file, ""),
             None => bail!("there is nothing to trust: {} does not exist", file.display()),
             Some(project) if !project.errors.is_empty() => bail!(project.errors.join("\n")),
             Some(project) => project,
         };
-        let acceptance = Acceptance::of(&folders, &project);
+        let acceptance = Version::of(&folders, &project);
         writeln!(out, "{}", printable(&project.text.replace("\r\n", "\n")).trim_end())?;
+        for file in project.settings_files.values() {
+            let text = file.text.clone().map_err(anyhow::Error::msg)?.replace("\r\n", "\n");
+            writeln!(
+                out,
+                "{}",
+                printable(&format!("# {}\n{text}", file.path.display())).trim_end()
+            )?;
+        }
         for (name, sha256) in &acceptance.components {
             let sha256 =
                 sha256.as_ref().with_context(|| format!("cannot read the component of {name}"))?;
@@ -59,9 +69,7 @@ impl Trust {
             writeln!(out, "would trust {shown}")?;
             return Ok(ExitCode::SUCCESS);
         }
-        acceptance
-            .save(&folders)
-            .with_context(|| format!("cannot write to {}", folders.state_dir.display()))?;
+        Acceptance::accept(&folders, &project, acceptance)?;
         writeln!(out, "trusted {shown}")?;
         out.flush()?;
         // Compiles the new components, so that no hook has to.

@@ -27,6 +27,8 @@ pub struct Config {
     pub model: Option<Model>,
     /// How an agent hands a task in.
     pub mc_ready: Option<McReady>,
+    /// More commands that run their arguments as a command, as `sudo` and `uv run` do.
+    pub wrappers: Vec<String>,
     /// Where the `wiki` commands work.
     pub wiki: Option<Wiki>,
 }
@@ -45,7 +47,7 @@ pub struct McReady {
     pub command: String,
 }
 
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct PolicyConfig {
     pub mode: Option<Mode>,

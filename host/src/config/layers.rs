@@ -1,4 +1,4 @@
-//! How the project's entry for a policy lies over the user's.
+//! How one layer's entry for a policy lies over those beneath it.
 
 use serde_json::{Map, Value};
 
@@ -13,6 +13,39 @@ pub fn merge_settings(beneath: &mut Map<String, Value>, over: Map<String, Value>
             (_, value) => drop(beneath.insert(key, value)),
         }
     }
+}
+
+/// Takes out the tables whose entries only restrict. Those need no trust, and all layers' apply together.
+pub fn take_additive(settings: &mut Map<String, Value>, within: &Value) -> Map<String, Value> {
+    let is_additive = |(key, value): &(String, Value)| {
+        value.is_object()
+            && schema::field(within, key).is_some_and(|it| schema::has_format(it, &["additive"]))
+    };
+    let taken;
+    (taken, *settings) = std::mem::take(settings).into_iter().partition(is_additive);
+    taken
+}
+
+/// An entry whose name is taken by a different one becomes `NAME@2`.
+pub fn add_up(tables: &mut Map<String, Value>, more: Map<String, Value>) {
+    for (key, entries) in more {
+        let table = tables.entry(key).or_insert_with(|| Map::new().into());
+        for (name, entry) in entries.as_object().into_iter().flatten() {
+            let mut names =
+                [name.clone()].into_iter().chain((2..).map(|number| format!("{name}@{number}")));
+            let name = names.find(|name| table.get(name).is_none_or(|taken| taken == entry));
+            table[name.unwrap_or_default()] = entry.clone();
+        }
+    }
+}
+
+/// Takes out of an entry what the one beneath says already.
+pub fn drop_repeats(over: &mut PolicyConfig, beneath: &PolicyConfig) {
+    over.sha256.take_if(|it| Some(&*it) == beneath.sha256.as_ref());
+    over.grants.take_if(|it| Some(&*it) == beneath.grants.as_ref());
+    over.settings.retain(|key, value| beneath.settings.get(key) != Some(value));
+    over.rules.retain(|rule, level| beneath.rules.get(rule) != Some(level));
+    over.ignore.retain(|glob, rules| beneath.ignore.get(glob) != Some(rules));
 }
 
 pub fn merge(mut user: PolicyConfig, project: PolicyConfig) -> PolicyConfig {

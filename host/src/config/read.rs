@@ -1,6 +1,6 @@
 //! Reads a configuration file, leaving out the parts at fault and saying where they are.
 
-use std::io::{self, ErrorKind};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use jsonc_parser::common::Ranged;
@@ -8,13 +8,16 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::file::{Config, FORMAT_VERSION};
+use super::inputs::{CONFIG_FILE, Files};
 use super::schema::{self, Fault};
+use super::settings_file::SettingsFile;
 use super::{RESERVED_NAMES, jsonc};
 use crate::sandbox::wit::is_name;
 use crate::text;
 
 const MAX_ERRORS: usize = 20;
 
+/// One layer's `config.json`, and the settings files beside it.
 pub struct ConfigFile {
     pub path: PathBuf,
     pub text: String,
@@ -28,6 +31,8 @@ pub struct ConfigFile {
     pub errors: Vec<String>,
     /// A part at fault was meant to fail closed.
     pub errors_block: bool,
+    /// By their policies' names.
+    pub settings_files: BTreeMap<String, SettingsFile>,
 }
 
 fn fails_closed(json: &str) -> bool {
@@ -35,24 +40,22 @@ fn fails_closed(json: &str) -> bool {
 }
 
 impl ConfigFile {
-    /// None where the file is absent and may be.
-    pub fn of(path: &Path, contents: &io::Result<Vec<u8>>, must_exist: bool) -> Option<Self> {
-        match contents {
-            Ok(bytes) => Some(Self::parse(path, &text::decode(bytes))),
-            Err(error)
-                if !must_exist
-                    && matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
-            {
-                None
+    /// None where there are no files. `path` is where `config.json` would be.
+    pub fn of(path: &Path, files: &Files) -> Option<Self> {
+        let mut file = match files.get(CONFIG_FILE) {
+            Some((path, Ok(text))) => Self::parse(path, text),
+            Some((path, Err(error))) => {
+                Self { errors: vec![error.clone()], ..Self::parse(path, "") }
             }
-            Err(error) => {
-                Some(Self::unusable(path, format!("cannot read {}: {error}", path.display())))
-            }
+            None => Self::parse(path, ""),
+        };
+        for (name, (path, text)) in files.clone() {
+            file.settings_files.extend(
+                name.strip_suffix(".toml")
+                    .map(|name| (name.to_owned(), SettingsFile { path, text })),
+            );
         }
-    }
-
-    pub fn unusable(path: &Path, error: String) -> Self {
-        Self { errors: vec![error], ..Self::parse(path, "") }
+        (!files.is_empty()).then_some(file)
     }
 
     pub fn parse(path: &Path, text: &str) -> Self {
@@ -65,6 +68,7 @@ impl ConfigFile {
             order: Vec::new(),
             errors: Vec::new(),
             errors_block: false,
+            settings_files: BTreeMap::new(),
         };
         if let Err(error) = file.read_sound_parts() {
             file.errors.push(error);

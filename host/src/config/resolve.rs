@@ -1,307 +1,318 @@
-//! Makes a plan from the configuration's layers and the components' manifests.
+//! Makes a plan from the configuration's layers: which of them are trusted, and what waits.
 
-use anyhow::anyhow;
-use serde_json::{Map, Value};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
-use super::file::PolicyConfig;
-use super::plan::{Plan, Policy, Routes, component_path};
-use super::trust::Trust;
-use super::{ConfigFile, Mode, OnFailure, layers, schema};
-use crate::sandbox::grants::Grants;
-use crate::sandbox::{Failure, Runtime, Source, wit};
-use crate::store::{Folders, disk};
-use crate::text::did_you_mean;
-use crate::{assets, limits};
+use serde_json::{Map, Value, json};
+
+use super::file::{Config, PolicyConfig};
+use super::in_force::Rules;
+use super::inputs::{CONFIG_FILE, Files};
+use super::plan::{Plan, file_stamp};
+use super::trust::{self, Components, Trust, Version};
+use super::{ConfigFile, last_good, layers};
+use crate::assets;
+use crate::sandbox::{Runtime, Source};
+use crate::store::Folders;
+use crate::store::ledger::digest;
+use crate::text::nearest;
 
 const READY_COMMAND: &str = "mc.js ready";
 
-struct Resolver<'a> {
-    folders: &'a Folders,
-    runtime: &'a Runtime,
-    user: Option<&'a ConfigFile>,
-    project: Option<&'a ConfigFile>,
-    /// The project's components as the user accepted them; none while it is not trusted.
-    trust: Option<Trust>,
-    held: Vec<String>,
-    plan: Plan,
+pub struct Sources<'a> {
+    pub user: &'a Files,
+    pub project: &'a Files,
+    pub chosen: &'a Files,
+    pub with_bundled: bool,
+    pub is_live: bool,
 }
 
-pub fn plan(
-    [user, project]: &[Option<ConfigFile>; 2],
-    with_bundled: bool,
-    folders: &Folders,
-    runtime: &Runtime,
-) -> Plan {
-    let (user, project) = (user.as_ref(), project.as_ref());
-    let stored = Trust::stored(folders);
-    let trust = project
-        .map(|file| Trust::of(folders, file))
-        .filter(|now| folders.chosen_config.is_some() || stored.as_ref() == Some(now));
-    let mut resolver = Resolver {
-        folders,
-        runtime,
-        user,
-        project,
-        trust,
-        held: Vec::new(),
-        plan: Plan::default(),
-    };
-    // A project that was never trusted cannot stop the agent by being broken.
-    let was_trusted = stored.is_some() || folders.chosen_config.is_some();
-    resolver.plan.errors =
-        user.into_iter().chain(project).flat_map(|file| file.errors.clone()).collect();
-    resolver.plan.errors_block =
-        user.into_iter().chain(project.filter(|_| was_trusted)).any(|file| file.errors_block);
-    let mut names: Vec<&str> = assets::COMPONENTS.iter().map(|bundled| bundled.name).collect();
-    for name in user.into_iter().chain(project).flat_map(|file| &file.order) {
-        if !names.contains(&name.as_str()) {
-            names.push(name);
-        }
+#[derive(Default)]
+pub struct Resolved {
+    pub plan: Plan,
+    /// The files that the plan's errors are in.
+    pub faulty: BTreeSet<PathBuf>,
+    pub rules: Rules,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Standing {
+    /// The user wrote it, named it or accepted it.
+    Trusted,
+    /// An accepted version of the project's files, which stays in force while the present one is not.
+    Earlier,
+    Untrusted,
+}
+
+pub struct Layer {
+    pub file: ConfigFile,
+    pub standing: Standing,
+    /// Loading holds a component to its hash, so it cannot be swapped after trust was checked.
+    pub components: Components,
+}
+
+pub struct Resolver<'a> {
+    pub folders: &'a Folders,
+    pub runtime: &'a Runtime,
+    /// What waits for trust.
+    pub held: Vec<String>,
+    pub resolved: Resolved,
+}
+
+pub fn resolve(sources: &Sources, folders: &Folders, runtime: &Runtime) -> Resolved {
+    let mut resolver =
+        Resolver { folders, runtime, held: Vec::new(), resolved: Resolved::default() };
+    let read = |path: PathBuf, files| ConfigFile::of(&path, files);
+    let mut files = [
+        read(folders.user_config(), sources.user),
+        read(folders.harness_dir.join(CONFIG_FILE), sources.project),
+        read(folders.project_config(), sources.chosen),
+    ];
+    let stored = Trust::stored(folders).unwrap_or_else(|error| {
+        resolver.resolved.plan.errors.push(error.to_string());
+        None
+    });
+    let stored = stored.filter(|_| !sources.chosen.contains_key(CONFIG_FILE));
+    let accepted = stored.as_ref().map_or(&[][..], |trust| &trust.accepted);
+    let mut names: Vec<String> = assets::COMPONENTS.iter().map(|it| it.name.to_owned()).collect();
+    add_names(&mut names, files.iter().flatten());
+    for (at, file) in files.iter_mut().enumerate() {
+        let Some(file) = file else { continue };
+        // A project that was never trusted cannot stop the agent by being broken.
+        resolver.resolved.plan.errors_block |= file.errors_block && (at != 1 || stored.is_some());
+        resolver.take_in(file, &names);
     }
+
+    let [user, project, chosen] = files;
+    let trusted = |file: ConfigFile| Layer {
+        components: Version::of(folders, &file).components,
+        file,
+        standing: Standing::Trusted,
+    };
+    let mut layers: Vec<Layer> = user.map(trusted).into_iter().collect();
+    let project =
+        project.unwrap_or_else(|| ConfigFile::parse(&folders.harness_dir.join(CONFIG_FILE), ""));
+    let (path, has_lost) = (
+        project.path.clone(),
+        resolver.add_project(&mut layers, project, accepted, sources.is_live),
+    );
+    layers.extend(chosen.map(trusted));
+    add_names(&mut names, layers.iter().map(|layer| &layer.file));
+
     for name in &names {
         let is_added =
-            resolver.entries(name).iter().flatten().any(|(_, it)| it.component.is_some());
-        if !with_bundled && !is_added && assets::bundled(name).is_some() {
-            continue;
+            layers.iter().any(|it| it.entry(name).is_some_and(|it| it.component.is_some()));
+        if sources.with_bundled || is_added || assets::bundled(name).is_none() {
+            let policy = resolver.policy(name, &names, &layers);
+            resolver.resolved.plan.policies.extend(policy);
         }
-        let policy = resolver.policy(name, &names);
-        resolver.plan.policies.extend(policy);
     }
-    resolver.plan.model = resolver.host_setting("model", |file| file.config.model.clone());
-    if let Some(fault) = resolver.plan.model.as_ref().and_then(|model| model.fault()) {
-        let file =
-            project.filter(|file| resolver.trust.is_some() && file.config.model.is_some()).or(user);
-        resolver.plan.errors.extend(file.map(|file| file.fault(&["model"], fault)));
-        resolver.plan.model = None;
-    }
-    let ready = resolver.host_setting("mcReady", |file| file.config.mc_ready.clone());
-    resolver.plan.ready_command = ready
-        .as_ref()
-        .map_or(READY_COMMAND, |ready| &ready.command)
-        .split_whitespace()
-        .map(str::to_owned)
-        .collect();
-    if let Some(file) = project.filter(|_| !resolver.held.is_empty()) {
-        resolver.plan.untrusted = Some(format!(
-            "{} {}, so these wait: {}. Review it, then run `harness-host trust`.",
-            file.path.display(),
-            if stored.is_some() {
-                "or a component has changed since it was trusted"
-            } else {
-                "is not trusted"
-            },
-            resolver.held.join(", "),
+    resolver.add_host_settings(&layers);
+    if has_lost || !resolver.held.is_empty() {
+        let has_earlier = layers.iter().any(|layer| layer.standing == Standing::Earlier);
+        let state = if stored.is_some() {
+            "or a component has changed since it was trusted"
+        } else {
+            "is not trusted"
+        };
+        let stays = has_earlier.then(|| "the version that you trusted stays in force".to_owned());
+        let waits = (!resolver.held.is_empty())
+            .then(|| format!("these wait: {}", resolver.held.join(", ")));
+        let outcome = stays.into_iter().chain(waits).collect::<Vec<_>>().join(", and ");
+        resolver.resolved.plan.untrusted = Some(format!(
+            "{} {state}, so {outcome}. Review it, then run `harness-host trust`.",
+            path.display()
         ));
     }
-    resolver.plan
+    resolver.resolved
 }
 
-fn settings_schema(manifest: &wit::Manifest) -> Value {
-    serde_json::from_str(&manifest.settings).unwrap_or_default()
+fn add_names<'a>(names: &mut Vec<String>, files: impl Iterator<Item = &'a ConfigFile>) {
+    for name in files.flat_map(|file| &file.order) {
+        if !names.contains(name) {
+            names.push(name.clone());
+        }
+    }
 }
 
-impl<'a> Resolver<'a> {
-    /// A top-level key, which an untrusted project cannot set.
-    fn host_setting<T>(&mut self, key: &str, read: impl Fn(&ConfigFile) -> Option<T>) -> Option<T> {
-        let mut from_project = self.project.and_then(&read);
-        if self.trust.is_none() && from_project.take().is_some() {
-            self.held.push(key.to_owned());
+/// Whether all of `part` is in `whole`.
+fn is_within(part: &Value, whole: &Value) -> bool {
+    match part {
+        Value::Object(fields) => fields.iter().all(|(key, value)| is_within(value, &whole[key])),
+        part => part == whole,
+    }
+}
+
+impl Layer {
+    pub fn entry(&self, name: &str) -> Option<&PolicyConfig> {
+        self.file.config.policies.get(name)
+    }
+}
+
+impl Resolver<'_> {
+    pub fn report(&mut self, file: &Path, error: String) {
+        self.resolved.faulty.insert(file.to_owned());
+        self.resolved.plan.errors.push(error);
+    }
+
+    /// Reports a layer's faults, and notes where its components are sought.
+    fn take_in(&mut self, file: &mut ConfigFile, names: &[String]) {
+        file.errors.iter().for_each(|error| self.report(&file.path, error.clone()));
+        let named = file.config.policies.values().filter_map(|entry| entry.component.as_ref());
+        let sought =
+            named.flat_map(|component| trust::component_paths(self.folders, file, component));
+        self.resolved.plan.components.extend(sought.map(|path| (path.clone(), file_stamp(&path))));
+        for (path, error) in add_settings_files(file, names, self.folders) {
+            self.report(&path, error);
         }
-        from_project.or_else(|| self.user.and_then(read))
     }
 
-    fn entries(&self, name: &str) -> [Option<(&'a ConfigFile, &'a PolicyConfig)>; 2] {
-        [self.user, self.project].map(|file| Some((file?, file?.config.policies.get(name)?)))
-    }
-
-    fn policy(&mut self, name: &str, names: &[&str]) -> Option<Policy> {
-        let [user, mut project] = self.entries(name);
-        let has_component = |layer: &Option<(&ConfigFile, &PolicyConfig)>| {
-            layer.is_some_and(|(_, entry)| entry.component.is_some())
-        };
-        let bundled = assets::bundled(name);
-        if bundled.is_none() && !has_component(&user) && !has_component(&project) {
-            let others = names.iter().copied().filter(|other| *other != name);
-            let message = format!(
-                "`{name}` is not a bundled policy and has no `component`{}",
-                did_you_mean(name, others)
+    /// What a version of the project's files says that needs trust, whatever its layout.
+    fn content(&self, file: &ConfigFile, sources: &impl Fn(&str) -> Option<Source>) -> Value {
+        let mut content = file.value.as_object().cloned().unwrap_or_default();
+        content.retain(|key, _| !["$schema", "version", "policies"].contains(&key.as_str()));
+        for (name, entry) in &file.config.policies {
+            let mut settings = entry.settings.clone();
+            if let Some(source) = sources(name).filter(|_| !settings.is_empty()) {
+                layers::take_additive(&mut settings, &self.settings_schema(&source));
+            }
+            let mut written = file.value["policies"][name].as_object().cloned().unwrap_or_default();
+            written.insert("settings".to_owned(), settings.into());
+            written.retain(|_, value| *value != json!({}));
+            content.extend(
+                (!written.is_empty()).then(|| (format!("policies.{name}"), written.into())),
             );
-            self.plan.errors.extend(
-                project.or(user).map(|(file, _)| file.fault(&["policies", name], &message)),
-            );
-            return None;
         }
-        if self.trust.is_none()
-            && (has_component(&user) || has_component(&project))
-            && project.take().is_some()
-        {
-            self.held.push(format!("the policy {name}"));
-            self.plan.waiting_policies.push(name.to_owned());
-        }
-        let (source, unreadable) = match [project, user].into_iter().find(has_component).flatten() {
-            Some((file, entry)) => self.source(name, file, entry),
-            None => (Source { sha256: bundled?.sha256.to_owned(), file: None }, None),
-        };
-
-        let own = user.map(|(_, entry)| entry.clone());
-        let mut shared = project.map(|(_, entry)| entry.clone()).unwrap_or_default();
-        let defaults = || self.runtime.describe(&source, "{}").ok();
-        if self.trust.is_none() && project.is_some() {
-            let schema = if shared.settings.is_empty() {
-                Value::Null
-            } else {
-                defaults().as_ref().map_or(Value::Null, settings_schema)
-            };
-            let held = layers::hold_back(&mut shared, own.as_ref(), &schema);
-            self.held.extend(held.into_iter().map(|key| format!("{name}.{key}")));
-        }
-        let own = own.unwrap_or_default();
-        let entry = layers::merge(own.clone(), shared);
-        let pinned =
-            entry.sha256.as_ref().filter(|pinned| !pinned.eq_ignore_ascii_case(&source.sha256));
-        let mut policy = Policy {
-            name: name.to_owned(),
-            mode: entry.mode.unwrap_or_default(),
-            on_failure: entry.on_failure.unwrap_or_default(),
-            broken: unreadable.or(pinned.map(|pinned| {
-                let cause = anyhow!("has the sha256 {}, not the pinned {pinned}", source.sha256);
-                Failure::unloadable(&source, &cause).to_string()
-            })),
-            source,
-            settings: "{}".to_owned(),
-            grants: entry.grants.unwrap_or_default(),
-            rules: entry.rules,
-            ignore: entry.ignore.into_iter().collect(),
-            routes: Routes::default(),
-        };
-        if policy.mode != Mode::Off && policy.broken.is_none() {
-            policy.broken = self
-                .describe(&mut policy, entry.settings, own.settings)
-                .err()
-                .map(|failure| failure.to_string());
-        }
-        Some(policy)
+        content.into()
     }
 
-    fn source(
-        &self,
-        name: &str,
-        file: &ConfigFile,
-        entry: &PolicyConfig,
-    ) -> (Source, Option<String>) {
-        let path =
-            component_path(self.folders, file, entry.component.as_deref().unwrap_or_default());
-        let hashed = disk::read(&path, limits::COMPONENT).map(|bytes| disk::sha256(&bytes));
-        let fault = hashed
-            .as_ref()
-            .err()
-            .map(|error| format!("{} cannot be read: {error}", path.display()));
-        // Loading holds the file to this hash, so it cannot be swapped after trust was checked.
-        let trusted = self.trust.as_ref().filter(|_| file.path != self.folders.user_config());
-        let sha256 =
-            trusted.map_or(hashed.ok(), |trust| trust.components.get(name).cloned().flatten());
-        (Source { sha256: sha256.unwrap_or_default(), file: Some(path) }, fault)
-    }
-
-    /// Settles the policy's settings, routes and grants. Settings at fault are reported, and the
-    /// user's own, or else the defaults, stand in.
-    fn describe(
+    /// Adds the project's files and, where they are not as once accepted, the version that was last in
+    /// force. Says whether they lack something that this version has.
+    fn add_project(
         &mut self,
-        policy: &mut Policy,
-        merged: Map<String, Value>,
-        own: Map<String, Value>,
-    ) -> Result<(), Failure> {
-        let own = Value::Object(own).to_string();
-        let merged = Value::Object(merged);
-        policy.settings = merged.to_string();
-        let describe = |settings: &str| self.runtime.describe(&policy.source, settings);
-        let described = describe(&policy.settings);
-        let schema = match &described {
-            Ok(manifest) => settings_schema(manifest),
-            Err(Failure::Refused(_)) => {
-                describe("{}").as_ref().map_or(Value::Null, settings_schema)
-            }
-            Err(_) => return described.map(drop),
-        };
-        let checked = schema::validate(&schema, &merged).and_then(|()| {
-            described
-                .map_err(|refusal| schema::Fault { keys: Vec::new(), message: refusal.to_string() })
-        });
-        let manifest = match checked {
-            Ok(manifest) => manifest,
-            Err(fault) => {
-                let stand_in = [own.as_str(), "{}"]
-                    .into_iter()
-                    .find_map(|settings| Some((settings, describe(settings).ok()?)));
-                self.report(policy, "settings", &fault.keys, &fault.message);
-                let (settings, manifest) = stand_in.ok_or(Failure::Refused(fault.message))?;
-                settings.clone_into(&mut policy.settings);
-                manifest
-            }
-        };
-        policy.routes = Routes::from(&manifest);
-        if policy.source.file.is_none() {
-            // Only settings that the user stands behind can widen what a bundled policy asks for.
-            let vouched = if self.trust.is_some() || policy.settings == own {
-                None
-            } else {
-                Some(own.as_str())
-            };
-            let vouched = vouched.map(|own| {
-                self.runtime
-                    .describe(&policy.source, own)
-                    .or_else(|_| self.runtime.describe(&policy.source, "{}"))
+        layers: &mut Vec<Layer>,
+        file: ConfigFile,
+        accepted: &[Version],
+        is_live: bool,
+    ) -> bool {
+        let (folders, now) = (self.folders, Version::of(self.folders, &file));
+        // No component is run for this unless the user has accepted it.
+        let sources = |name: &str| {
+            let kept =
+                accepted.iter().rev().find_map(|version| version.components.get(name)?.clone());
+            let kept = kept.map(|sha256| Source {
+                file: Some(trust::kept_component(folders, &sha256)),
+                sha256,
             });
-            policy
-                .grants
-                .extend(Grants::asked_by(vouched.transpose()?.as_ref().unwrap_or(&manifest)));
-        }
-        self.check_rule_names(policy, &manifest);
-        Ok(())
-    }
-
-    fn check_rule_names(&mut self, policy: &Policy, manifest: &wit::Manifest) {
-        let known = || manifest.rules.iter().map(|rule| rule.name.as_str());
-        let levels = policy.rules.keys().map(|rule| ("rules", rule, rule));
-        let ignored = policy
-            .ignore
+            kept.or_else(|| self.source(name, layers))
+        };
+        let parse = |version: &Version| {
+            let mut earlier = version.parse(folders);
+            let mut names = assets::COMPONENTS.iter().map(|it| it.name.to_owned()).collect();
+            add_names(&mut names, layers.iter().map(|layer| &layer.file).chain([&earlier]));
+            add_settings_files(&mut earlier, &names, folders);
+            (self.content(&earlier, &sources), earlier)
+        };
+        let content = self.content(&file, &sources);
+        let same = accepted
             .iter()
-            .flat_map(|(glob, rules)| rules.iter().map(move |rule| ("ignore", glob, rule)));
-        for (section, key, rule) in levels.chain(ignored) {
-            if !manifest.rules.is_empty()
-                && (section, rule.as_str()) != ("ignore", "*")
-                && !known().any(|name| name == rule)
-            {
-                self.report(
-                    policy,
-                    section,
-                    std::slice::from_ref(key),
-                    &format!("there is no rule `{rule}`{}", did_you_mean(rule, known())),
-                );
+            .rev()
+            .find(|it| it.components == now.components && parse(it).0 == content);
+        let pointer = trust::pointer(folders);
+        // Release 1 knew no settings files, so only `config.json` can have been accepted then.
+        let is_all_in_json =
+            || self.content(&ConfigFile::parse(&file.path, &file.text), &sources) == content;
+        let (mut has_lost, mut standing) = (false, Standing::Trusted);
+        if same.is_some() && file.errors.is_empty() {
+            is_live.then(|| last_good::keep(folders, &pointer, &digest(same).to_string()));
+        } else if Trust::release_1_accepted(folders, &now) && is_all_in_json() {
+            // Only its hash was kept, which nothing could fall back on.
+            let _ = is_live.then(|| Trust::accept(folders, &file, now.clone()));
+        } else {
+            standing = Standing::Untrusted;
+            let last = last_good::recall(folders, &pointer).filter(|_| accepted.len() > 1);
+            let in_force = accepted.iter().find(|it| Some(digest(Some(it)).to_string()) == last);
+            if let Some(version) = in_force.or(accepted.last()) {
+                let (earlier, file) = parse(version);
+                has_lost = !is_within(&earlier, &content);
+                layers.push(Layer {
+                    file,
+                    standing: Standing::Earlier,
+                    components: version.components.clone(),
+                });
             }
         }
+        layers.push(Layer { file, standing, components: now.components });
+        has_lost
     }
 
-    /// Blames the uppermost file that has these keys.
-    fn report(&mut self, policy: &Policy, section: &str, keys: &[String], message: &str) {
-        let keys: Vec<&str> = ["policies", &policy.name, section]
-            .into_iter()
-            .chain(keys.iter().map(String::as_str))
-            .collect();
-        let has_keys = |file: &&ConfigFile| {
-            keys.iter()
-                .try_fold(&file.value, |value, key| {
-                    value.get(key).or_else(|| value.get(key.parse::<usize>().ok()?))
-                })
-                .is_some()
-        };
-        let message = format!("{}: {message}", policy.name);
-        let file =
-            self.project.into_iter().chain(self.user).find(has_keys).or(self.project).or(self.user);
-        self.plan
-            .errors
-            .push(file.map_or_else(|| message.clone(), |file| file.fault(&keys, &message)));
-        self.plan.errors_block |=
-            policy.on_failure == OnFailure::Block && policy.mode == Mode::Enforce;
+    /// A top-level key, which an untrusted project cannot set, and the file that sets it.
+    pub fn host_setting<'l, T>(
+        &mut self,
+        layers: &'l [Layer],
+        key: &str,
+        read: impl Fn(&'l Config) -> Option<T>,
+    ) -> Option<(T, &'l ConfigFile)> {
+        let mut found: Option<(T, &ConfigFile)> = None;
+        for Layer { file, standing, .. } in layers {
+            let Some(value) = read(&file.config) else { continue };
+            if *standing != Standing::Untrusted {
+                found = Some((value, file));
+            } else if found.as_ref().is_none_or(|(_, it)| it.value[key] != file.value[key])
+                && !self.held.iter().any(|it| it == key)
+            {
+                self.held.push(key.to_owned());
+            }
+        }
+        found
     }
+
+    fn add_host_settings(&mut self, layers: &[Layer]) {
+        if let Some((model, file)) =
+            self.host_setting(layers, "model", |config| config.model.clone())
+        {
+            match model.fault() {
+                Some(fault) => self.report(&file.path, file.fault(&["model"], fault)),
+                None => self.resolved.plan.model = Some(model),
+            }
+        }
+        let ready = self.host_setting(layers, "mcReady", |config| config.mc_ready.as_ref());
+        let ready = ready.map_or(READY_COMMAND, |(ready, _)| &ready.command);
+        self.resolved.plan.ready_command = ready.split_whitespace().map(str::to_owned).collect();
+        // A wrapper only shows the policies more, so it needs no trust.
+        self.resolved.plan.wrappers =
+            layers.iter().flat_map(|it| it.file.config.wrappers.clone()).collect();
+    }
+}
+
+/// Lays each `NAME.toml` over the settings of its policy, and gives the faults with their files.
+fn add_settings_files(
+    file: &mut ConfigFile,
+    names: &[String],
+    folders: &Folders,
+) -> Vec<(PathBuf, String)> {
+    let mut faults = Vec::new();
+    for (stem, settings_file) in std::mem::take(&mut file.settings_files) {
+        let path = &settings_file.path;
+        let Some(name) = names.iter().find(|name| name.eq_ignore_ascii_case(&stem)) else {
+            // A folder may hold other programs' files too.
+            let near = nearest(&stem, names.iter().map(String::as_str))
+                .filter(|near| near.len().abs_diff(stem.len()) < 3);
+            let named = near.or((folders.chosen_config.as_ref() == Some(path)).then_some("POLICY"));
+            faults.extend(named.map(|name| {
+                (path.clone(), format!("{} is not read: name it {name}.toml", path.display()))
+            }));
+            continue;
+        };
+        let settings: Map<_, _> = settings_file.settings().unwrap_or_else(|fault| {
+            faults.push((path.clone(), fault));
+            Map::new()
+        });
+        layers::merge_settings(
+            &mut file.config.policies.entry(name.clone()).or_default().settings,
+            settings,
+        );
+        file.settings_files.insert(name.clone(), settings_file);
+    }
+    faults
 }

@@ -1,17 +1,21 @@
 //! An agent's session while one event or command holds its lock, and the calls into policies made in it.
 
 use std::path::PathBuf;
-use std::sync::{MutexGuard, PoisonError};
+use std::sync::{Arc, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use anyhow::Context;
 use jiff::Timestamp;
+use serde_json::json;
 
 use super::{Host, Memory};
 use crate::config::{Mode, Policy};
 use crate::events::path::{self, Base};
 use crate::events::{Origin, Question};
 use crate::limits;
+use crate::sandbox::commit::commit;
 use crate::sandbox::files::{ExtraPaths, Files};
+use crate::sandbox::git::Git;
 use crate::sandbox::stage::{StagedChange, View};
 use crate::sandbox::{Failure, Instance, Staged, Surroundings, wit};
 use crate::store::disk;
@@ -28,6 +32,10 @@ pub struct ActiveSession<'a> {
     pub turn: u32,
     /// The event has been counted, so the policies are asked and nothing is kept.
     pub is_repeat: bool,
+    /// What the call at hand is known by, should a person allow it.
+    pub allowance: Option<String>,
+    pub is_allowed_once: bool,
+    pub git: Arc<Git>,
     pub cwd: PathBuf,
     pub time: Timestamp,
     pub seed: u64,
@@ -43,7 +51,7 @@ pub struct CallOptions {
     pub cpu_time: Duration,
     /// Nothing that the call stages is done.
     pub dry_run: bool,
-    /// A command is not worth running twice, so it takes the lock before it is known to write.
+    /// A command acts under `observe` too, and fails when its changes cannot be made.
     pub is_command: bool,
 }
 
@@ -63,6 +71,8 @@ pub struct Done<T> {
     pub value: T,
     pub questions: Vec<Question>,
     pub changes: Vec<StagedChange>,
+    /// Why nothing of what it staged was done. Its value still stands.
+    pub uncommitted: Option<anyhow::Error>,
 }
 
 pub trait Hook<T>:
@@ -83,7 +93,7 @@ fn take<K: PartialEq, V: Default>(queue: &mut std::collections::VecDeque<(K, V)>
 }
 
 impl Host {
-    fn memory(&self) -> MutexGuard<'_, Memory> {
+    pub(super) fn memory(&self) -> MutexGuard<'_, Memory> {
         self.memory.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -125,7 +135,10 @@ impl Host {
             turn: origin.turn.unwrap_or(stored.state.ledger.reply),
             stored,
             is_repeat: false,
-            cwd: path::clean(&self.folders.workspace.join(origin.cwd.clone().unwrap_or_default())),
+            allowance: None,
+            is_allowed_once: false,
+            git: Arc::default(),
+            cwd: self.cwd_of(origin.cwd.as_deref()),
             time: origin.time.unwrap_or_else(Timestamp::now),
             seed: self.next_seed(),
             unstored,
@@ -186,7 +199,12 @@ impl ActiveSession<'_> {
             turn: self.turn,
             interactive: origin.interactive,
             settings: policy.settings.clone(),
-            extra: wit::no_extra(),
+            extra: json!({
+                "levels": policy.rules,
+                "ownDir": path::text(&folders.own_dir(&policy.name)),
+                "canRewrite": origin.can_rewrite && policy.grants.rewrite && policy.mode == Mode::Enforce,
+            })
+            .to_string(),
         }
     }
 
@@ -205,14 +223,20 @@ impl ActiveSession<'_> {
             .states
             .get(&policy.name)
             .filter(|(saved_by, _)| *saved_by == policy.source.sha256);
-        let view = View::new(host.memory().overlay.clone(), cx.unix_ms);
+        let (mut view, own) = (
+            View::new(host.memory().overlay.clone(), cx.unix_ms),
+            host.folders.own_dir(&policy.name),
+        );
+        view.hidden = host.options.replay.then(|| own.clone());
+        let named = ExtraPaths { own: Some(own), ..options.named.clone() };
         let surroundings = Surroundings {
-            files: Files::new(
-                host.folders.clone(),
-                policy.grants.clone(),
-                options.named.clone(),
-                view,
-            ),
+            files: Files::new(host.folders.clone(), policy.grants.clone(), named, view),
+            git: match (host.options.replay, policy.grants.repo) {
+                (true, _) => Err("a replay cannot know how the files were"),
+                (_, false) => Err("the policy lacks the grant `repo`"),
+                _ => Ok(self.git.clone()),
+            },
+            shell: host.shell.clone(),
             state: state.map(|(_, bytes)| bytes.clone()).unwrap_or_default(),
             facts: self.stored.facts.clone(),
             model_calls: if acts && policy.grants.model { self.model_calls_left() } else { 0 },
@@ -224,7 +248,8 @@ impl ActiveSession<'_> {
         host.runtime.call(&policy.source, surroundings, |hooks, store| hook(hooks, store, &cx))
     }
 
-    /// Calls a hook and commits what it stages. A call that writes decides under the user's lock.
+    /// Calls a hook and commits what it stages. A call that turns out to write is made
+    /// again under a lock, so that two never both see "absent".
     pub fn call<T: Send>(
         &mut self,
         policy: &Policy,
@@ -236,33 +261,32 @@ impl ActiveSession<'_> {
             && !self.is_repeat
             && (policy.mode == Mode::Enforce || options.is_command);
         let on_disk = acts && !host.options.replay;
-        let take_lock = || {
-            let file = host.folders.state_dir.join("write.lock");
-            // A sandbox that forbids the lock's file still lets us lock the home folder.
-            let locked = disk::lock(&file)
-                .or_else(|error| disk::lock(&host.folders.home).map_err(|_| error));
-            locked.map_err(|error| {
-                Failure::stopped(format!("cannot lock {}: {error}", file.display()))
-            })
-        };
-        let mut lock = (on_disk && options.is_command && !policy.grants.write.is_empty())
-            .then(take_lock)
-            .transpose()?;
         let (mut value, mut staged) = self.attempt(policy, options, &hook)?;
-        if on_disk && lock.is_none() && !staged.changes.is_empty() {
-            lock = Some(take_lock()?);
-            (value, staged) = self.attempt(policy, options, &hook)?;
-        }
-        if on_disk {
-            staged
-                .changes
-                .iter()
-                .try_for_each(StagedChange::commit)
-                .map_err(|error| Failure::Refused(format!("{error:#}")))?;
+        let mut committed = Ok(());
+        if on_disk && !staged.changes.is_empty() {
+            committed = match self.lock_for(policy, &staged.changes) {
+                Ok(_lock) => {
+                    (value, staged) = self.attempt(policy, options, &hook)?;
+                    commit(&staged.changes)
+                }
+                Err(error) => Err(error),
+            };
         } else if acts {
             staged.changes.iter().for_each(|change| change.lay_over(&mut host.memory().overlay));
         }
-        drop(lock);
+        let facts = std::mem::take(&mut staged.facts);
+        if acts {
+            committed = committed
+                .and_then(|()| self.stored.publish(facts).context("cannot save its facts"));
+        }
+        if committed.is_err() {
+            return Ok(Done {
+                value,
+                questions: Vec::new(),
+                changes: Vec::new(),
+                uncommitted: committed.err(),
+            });
+        }
 
         if let Some(state) = staged.state.filter(|_| !options.dry_run) {
             self.stored
@@ -271,9 +295,6 @@ impl ActiveSession<'_> {
                 .insert(policy.name.clone(), (policy.source.sha256.clone(), state));
         }
         if acts {
-            self.stored
-                .publish(staged.facts)
-                .map_err(|error| Failure::stopped(format!("cannot save its facts: {error}")))?;
             staged
                 .model_questions
                 .into_iter()
@@ -283,6 +304,31 @@ impl ActiveSession<'_> {
             .questions
             .into_iter()
             .map(|question| Question { policy: policy.name.clone(), ..question });
-        Ok(Done { value, questions: questions.collect(), changes: staged.changes })
+        Ok(Done {
+            value,
+            questions: questions.collect(),
+            changes: staged.changes,
+            uncommitted: None,
+        })
+    }
+
+    /// Each policy has a lock for each repository, and one for what lies outside them all.
+    fn lock_for(&self, policy: &Policy, changes: &[StagedChange]) -> anyhow::Result<std::fs::File> {
+        let folders = &self.host.folders;
+        let is_inside = |it: &StagedChange| {
+            it.path.starts_with(&folders.workspace) || it.path.starts_with(&folders.state_dir)
+        };
+        let (name, folder) = match changes.iter().all(is_inside) {
+            true => (folders.key(&[&policy.name]), &folders.repository),
+            false => (policy.name.clone(), &folders.home),
+        };
+        let file = folders.state_dir.join("locks").join(name);
+        // A sandbox that forbids the lock's file still lets us lock a folder.
+        let locked =
+            disk::lock_within(&file, limits::LOCK_WAIT).or_else(|error| match error.kind() {
+                std::io::ErrorKind::TimedOut => Err(error),
+                _ => disk::lock_within(folder, limits::LOCK_WAIT),
+            });
+        locked.with_context(|| format!("cannot lock {}", file.display()))
     }
 }

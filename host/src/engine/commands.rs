@@ -144,12 +144,18 @@ impl Host {
     /// An origin without a session takes the one whose `tool_call` hook announced this call.
     pub(crate) fn run_tool(&mut self, name: &str, input: &Value, mut origin: Origin) -> ToolOutput {
         self.refresh();
-        if let Some(claim) = claims::find(&self.folders, &tool_subject(name, input))
-            .filter(|_| origin.session.is_none())
-        {
-            origin = Origin { cwd: origin.cwd, ..claim.origin() };
-            self.options.harness = Some(claim.harness);
+        let mut workspace = self.folders.workspace_around(&self.cwd_of(origin.cwd.as_deref()));
+        let claim = claims::find(&self.folders, &tool_subject(name, input));
+        if let Some(claim) = claim.filter(|_| origin.session.is_none()) {
+            let has_moved = workspace.as_ref() != Some(&claim.workspace);
+            origin = Origin { cwd: origin.cwd.filter(|_| !has_moved), ..claim.origin() };
+            (self.options.harness, workspace) = (Some(claim.harness), Some(claim.workspace));
         }
+        let workspace = workspace.unwrap_or_else(|| self.folders.workspace.clone());
+        self.in_workspace(workspace, |host| host.run_tool_here(name, input, origin))
+    }
+
+    fn run_tool_here(&self, name: &str, input: &Value, origin: Origin) -> ToolOutput {
         let offered = self.offered();
         let names = offered.iter().filter_map(|(_, command)| command.tool.as_deref());
         let found = offered.iter().find(|(_, command)| command.tool.as_deref() == Some(name));
@@ -199,7 +205,7 @@ impl Host {
             readable.retain(|_| request.from_command_line);
             let options = CallOptions {
                 caller: Some(if request.by_agent { "tool" } else { "person" }),
-                named: ExtraPaths { readable, visible: Vec::new() },
+                named: ExtraPaths { readable, ..ExtraPaths::default() },
                 cpu_time: limits::COMMAND_TIME,
                 dry_run: request.dry_run,
                 is_command: true,
@@ -226,6 +232,7 @@ impl Host {
                 super::opinion::failure_finding(policy, &failure).sentence(&self.folders.workspace)
             ),
         };
+        done.uncommitted.map_or(Ok(()), Err)?;
         let (wit::Reply { text, notice, exit_code, .. }, data) = done.value;
         Ok(Reply {
             text,

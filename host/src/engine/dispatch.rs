@@ -1,20 +1,19 @@
 //! One event's way through the host.
 
 use std::cell::OnceCell;
-use std::path::PathBuf;
 
 use super::active_session::{ActiveSession, CallOptions};
+use super::opinion::failure_finding;
 use super::routing::Topic;
 use super::rules::{BAD_CONFIG, CONTINUATIONS_SPENT, HOST};
-use super::{Host, own_commands};
+use super::{Host, allow_once, own_commands};
 use crate::config::{Mode, Policy};
 use crate::events::call::Call;
-use crate::events::{Decision, Event, EventKind, Finding, Severity, Verdict, ready};
+use crate::events::{Decision, Event, EventKind, Finding, Origin, Severity, Verdict, ready};
 use crate::limits;
-use crate::sandbox::stage::View;
 use crate::sandbox::wit;
 use crate::store::session::Session;
-use crate::store::{claims, disk};
+use crate::store::{allowances, claims, disk};
 
 impl Host {
     /// What the policies say about the event. A failure of theirs, or of the set-up, is a finding.
@@ -24,7 +23,7 @@ impl Host {
         }
         let mut verdict = match event.kind {
             EventKind::Unknown(_) => Verdict::default(),
-            _ => self.in_session(&event.origin, |session| session.handle_once(event)),
+            _ => self.handle_where_it_acts(event),
         };
         if let Some(run) = &self.supervision {
             run.oversee(event, &mut verdict);
@@ -32,22 +31,31 @@ impl Host {
         Verdict { event: event.kind.name().to_owned(), id: event.id.clone(), ..verdict }
     }
 
-    /// A path that reaches the workspace through a link is given as the workspace knows it.
-    fn relocate(&self, path: &mut PathBuf) {
-        let workspace = &self.folders.workspace;
-        if !path.starts_with(workspace)
-            && let Ok(real) = View::default().resolve_folder_of(path)
-            && real.starts_with(workspace)
-        {
-            *path = real;
+    fn handle_where_it_acts(&mut self, event: &Event) -> Verdict {
+        let call = self.describe(event);
+        let mut workspaces = self.workspaces_of(event, call.as_ref());
+        let origin =
+            &Origin { cwd: Some(self.cwd_of(event.origin.cwd.as_deref())), ..event.origin.clone() };
+        let mut verdict = self.in_workspace(workspaces.remove(0), |host| {
+            host.in_session(origin, |session| session.handle_once(event, call.as_ref()))
+        });
+        // The call has been counted, and any other workspace that it touches may still refuse it.
+        for workspace in workspaces {
+            if matches!(event.kind, EventKind::ToolCall { .. })
+                && verdict.decision == Decision::Pass
+            {
+                verdict.merge(self.in_workspace(workspace, |host| {
+                    host.in_session(origin, |session| session.decide_only(event, call.as_ref()))
+                }));
+            }
         }
+        verdict
     }
 }
 
 impl ActiveSession<'_> {
-    fn handle_once(&mut self, event: &Event) -> Verdict {
-        let call = event.kind.tool().map(|(tool, input)| self.describe(tool, input));
-        let (call, input) = (call.as_ref(), call.as_ref().map_or("", |call| &call.input));
+    fn handle_once(&mut self, event: &Event, call: Option<&Call>) -> Verdict {
+        let input = call.map_or("", |call| &call.input);
         match &event.kind {
             // The agent's call that asked for the command has a result of its own.
             EventKind::ToolResult(result) if result.is_witnessed() => {
@@ -66,29 +74,44 @@ impl ActiveSession<'_> {
         }
         self.turn = self.ledger().enter(event, input);
         let verdict = self.handle(event, call);
-        self.ledger().decide(verdict.decision);
+        self.stored.state.ledger.decide(verdict.decision, self.is_allowed_once);
         verdict
     }
 
     /// Only the decision, which the policies make afresh: a remembered one could let a call through.
     fn handle_repeat(&mut self, event: &Event, call: Option<&Call>, earlier: Decision) -> Verdict {
-        if earlier == Decision::Pass
-            && !matches!(event.kind, EventKind::ToolCall { .. } | EventKind::McReady { .. })
-        {
+        let is_decided_afresh =
+            matches!(event.kind, EventKind::ToolCall { .. } | EventKind::McReady { .. });
+        if earlier == Decision::Pass && !is_decided_afresh && !event.origin.can_rewrite {
             return Verdict::default();
         }
+        (self.is_repeat, self.is_allowed_once) = (
+            true,
+            earlier == Decision::Pass
+                && self.ledger().has_allowed(event, call.map_or("", |call| &call.input)),
+        );
+        let verdict = self.decide_only(event, call);
+        (self.is_repeat, self.is_allowed_once) = (false, false);
+        verdict
+    }
+
+    /// What the policies decide, with nothing added to what they remember.
+    fn decide_only(&mut self, event: &Event, call: Option<&Call>) -> Verdict {
         let before = self.stored.state.clone();
-        self.is_repeat = true;
-        let Verdict { decision, reason, .. } = self.handle(event, call);
-        (self.stored.state, self.is_repeat) = (before, false);
-        Verdict { decision, reason, ..Verdict::default() }
+        let Verdict { decision, reason, output, findings, .. } = self.handle(event, call);
+        self.stored.state = before;
+        let findings =
+            if self.is_repeat || decision == Decision::Pass { Vec::new() } else { findings };
+        Verdict { decision, reason, output, findings, ..Verdict::default() }
     }
 
     fn handle(&mut self, event: &Event, call: Option<&Call>) -> Verdict {
         let (mut verdict, is_live) = (self.report_setup(event), !self.host.options.replay);
         match (&event.kind, call) {
             (EventKind::ToolCall { .. }, Some(call)) => {
+                self.allowance = is_live.then(|| allow_once::subject(call, &self.cwd));
                 verdict.merge(self.guard_own_commands(event, call));
+                verdict.merge(self.guard_configuration(event, call));
                 verdict.merge(self.consult_all(event, Some(call)));
                 for invocation in &call.effects.invocations {
                     if let Some(kind) = ready::recognise(&self.host.plan.ready_command, invocation)
@@ -121,24 +144,12 @@ impl ActiveSession<'_> {
                 if is_live && matches!(kind, EventKind::SessionStart { .. }) {
                     disk::prune(&Session::folder(&self.host.folders));
                     disk::prune(&claims::folder(&self.host.folders));
+                    disk::prune(&allowances::folder(&self.host.folders));
                 }
                 verdict.merge(self.consult_all(event, None));
             }
         }
         verdict
-    }
-
-    fn describe(&self, tool: &str, input: &serde_json::Value) -> Call {
-        let mut call = Call::describe(tool, input, self.base());
-        let effects = &mut call.effects;
-        let changed = effects.changes.iter_mut().map(|change| &mut change.path);
-        effects
-            .reads
-            .iter_mut()
-            .chain(&mut effects.writes)
-            .chain(changed)
-            .for_each(|path| self.host.relocate(path));
-        call
     }
 
     fn report_setup(&mut self, event: &Event) -> Verdict {
@@ -151,8 +162,13 @@ impl ActiveSession<'_> {
             ));
         }
         for (policy, failure) in self.host.broken() {
-            verdict.merge(self.failed(policy, event, &failure));
+            verdict.merge(self.fault(
+                failure_finding(policy, &failure),
+                policy.fails_closed(),
+                event,
+            ));
         }
+        verdict.merge(self.report_lost_rules(event));
         // Without state there is no "once", so this is said only where a session begins.
         let begins = matches!(event.kind, EventKind::SessionStart { .. });
         let unstored = self.unstored.as_ref().filter(|_| begins);
@@ -175,9 +191,12 @@ impl ActiveSession<'_> {
         let payload = OnceCell::new();
         for policy in host.working() {
             if host.wants(policy, &topic) {
-                let describe = |call| wit::tool_call(event.id_text().unwrap_or_default(), call);
+                let describe = |call| {
+                    wit::tool_call(event.id_text().unwrap_or_default(), call, Some(self.turn))
+                };
                 let payload = call.map(|call| payload.get_or_init(|| describe(call)));
-                verdict.merge(self.raise(policy, event, payload));
+                let opinion = self.raise(policy, event, payload, verdict.output.as_deref());
+                verdict.merge(opinion);
             }
             if let (EventKind::ToolResult(result), Some(call)) = (&event.kind, call)
                 // A shell line may have written a file before it failed.
@@ -190,8 +209,19 @@ impl ActiveSession<'_> {
         verdict
     }
 
-    fn raise(&mut self, policy: &Policy, event: &Event, call: Option<&wit::ToolCall>) -> Verdict {
-        let mut options = CallOptions::default();
+    /// `rewritten` is what an earlier policy made of a result's output.
+    fn raise(
+        &mut self,
+        policy: &Policy,
+        event: &Event,
+        call: Option<&wit::ToolCall>,
+        rewritten: Option<&str>,
+    ) -> Verdict {
+        let output =
+            if let EventKind::ToolResult(result) = &event.kind { &result.output } else { "" };
+        let bytes = call.map_or(0, |call| call.input.len()) + output.len();
+        let mut options =
+            CallOptions { cpu_time: limits::time_for(bytes), ..CallOptions::default() };
         if let EventKind::McReady { evidence, .. } = &event.kind {
             options.named.visible =
                 evidence.iter().map(|path| self.base().absolute(path)).collect();
@@ -201,9 +231,14 @@ impl ActiveSession<'_> {
             event,
             &options,
             |hooks: &wit::Hooks, store: &mut _, cx: &wit::Context| match (&event.kind, call) {
-                (EventKind::ToolResult(result), Some(call)) => {
-                    wit::call_on_tool_result(hooks, store, cx, call, result)
-                }
+                (EventKind::ToolResult(result), Some(call)) => wit::call_on_tool_result(
+                    hooks,
+                    store,
+                    cx,
+                    call,
+                    result,
+                    rewritten.unwrap_or(output),
+                ),
                 (_, Some(call)) => hooks.call_on_tool_call(store, cx, call),
                 (EventKind::BeforeAgentStart { prompt }, _) => {
                     hooks.call_before_agent_start(store, cx, prompt)

@@ -1,16 +1,19 @@
 //! Hands each event to the policies that want it, and merges what they say.
 
 mod active_session;
+mod allow_once;
 mod answers;
 pub mod check;
 pub mod commands;
 mod dispatch;
+mod in_force;
 mod opinion;
 mod options;
 pub mod own_commands;
 mod routing;
 pub mod rules;
 pub mod supervision;
+mod worktrees;
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
@@ -21,6 +24,7 @@ pub use self::options::Options;
 use self::supervision::Supervision;
 use crate::config::{Inputs, Mode, Plan, Policy};
 use crate::events::Origin;
+use crate::events::shell::Known;
 use crate::sandbox::stage::Overlay;
 use crate::sandbox::{Failure, Runtime, wit};
 use crate::store::Folders;
@@ -35,6 +39,7 @@ pub struct Host {
     pub(crate) plan: Plan,
     pub(crate) options: Options,
     runtime: Runtime,
+    shell: Arc<Known>,
     stamp: Vec<u8>,
     memory: Mutex<Memory>,
     supervision: Option<Supervision>,
@@ -70,6 +75,7 @@ impl Host {
             plan: Plan::default(),
             options,
             runtime,
+            shell: Arc::default(),
             stamp: Vec::new(),
             memory: Mutex::default(),
             supervision,
@@ -81,7 +87,8 @@ impl Host {
     pub(crate) fn refresh(&mut self) {
         let inputs = Inputs::read(&self.folders, !self.options.without_bundled);
         if inputs.stamp != self.stamp || !self.plan.has_current_components() {
-            self.plan = inputs.plan(&self.folders, &self.runtime);
+            self.plan = inputs.plan(&self.folders, &self.runtime, !self.options.replay);
+            self.shell = Arc::new(worktrees::shell_knowledge(&self.folders, &self.plan.wrappers));
             self.stamp = inputs.stamp;
             self.runtime.keep_only(|sha256| {
                 self.plan.policies.iter().any(|policy| policy.source.sha256 == sha256)

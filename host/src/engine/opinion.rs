@@ -2,7 +2,7 @@
 
 use super::active_session::{ActiveSession, CallOptions, Hook};
 use super::rules::POLICY_FAILED;
-use crate::config::{Mode, OnFailure, Policy};
+use crate::config::{Mode, Policy};
 use crate::events::{Decision, Event, EventKind, Finding, Severity, Verdict};
 use crate::limits;
 use crate::sandbox::{Failure, wit};
@@ -65,6 +65,8 @@ impl ActiveSession<'_> {
             Err(failure) => return self.failed(policy, event, &failure),
         };
         let said = done.value;
+        let output =
+            wit::output(&said).filter(|_| policy.grants.rewrite && event.origin.can_rewrite);
         let mut findings: Vec<Finding> =
             said.findings.into_iter().map(|found| wit::finding(&policy.name, found)).collect();
         let alarmed = findings.iter().any(Finding::is_alarm);
@@ -77,12 +79,28 @@ impl ActiveSession<'_> {
                 context: said.context,
                 notice: said.notice,
                 restart: said.restart,
+                output,
                 findings,
                 questions: done.questions,
                 ..Verdict::default()
             },
         };
-        self.deliver_opinion(&policy.name, policy.mode, event, opinion)
+        let mut verdict = match policy.routes.allows_once && policy.mode == Mode::Enforce {
+            true => self.deliver_unless_allowed(&policy.name, event, opinion),
+            false => self.deliver_opinion(&policy.name, policy.mode, event, opinion),
+        };
+        if let Some(error) = done.uncommitted {
+            let message = format!(
+                "the decision of {} stands, but nothing that it meant to save was: {error:#}",
+                policy.name
+            );
+            verdict.merge(self.fault(
+                Finding::new(&policy.name, POLICY_FAILED, Severity::Error, message),
+                false,
+                event,
+            ));
+        }
+        verdict
     }
 
     /// Gives the opinion its reason or context, journals it, and mutes it under `observe`.
@@ -124,8 +142,19 @@ impl ActiveSession<'_> {
         Some(lines.join("\n")).filter(|text| !text.is_empty())
     }
 
+    /// A policy has failed at this event, so its rules were not applied to it.
     pub fn failed(&mut self, policy: &Policy, event: &Event, failure: &Failure) -> Verdict {
-        self.fault(failure_finding(policy, failure), policy.on_failure == OnFailure::Block, event)
+        let finding = failure_finding(policy, failure);
+        let (is_first, notice) = (
+            !self.stored.state.told.contains(&digest(&finding.message)),
+            format!("harness-host: {}", finding.message),
+        );
+        let verdict = self.fault(finding, policy.fails_closed(), event);
+        if verdict.notice.is_none() && verdict.decision == Decision::Pass {
+            self.journal(&policy.name, policy.mode, event, &verdict);
+        }
+        // The user has not heard of this from a subagent's parent.
+        Verdict { notice: is_first.then_some(notice), ..verdict }
     }
 
     /// A fault of the set-up is the user's to hear, once; the model hears it only as a reason.

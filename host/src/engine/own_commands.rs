@@ -63,7 +63,9 @@ fn subjects(host: &Host, call: &Call) -> Vec<String> {
 }
 
 pub(super) fn leave_claims(session: &ActiveSession, call: &Call) {
-    let Some(claim) = Claim::new(session.host.options.harness_name(), session.origin) else {
+    let Some(claim) =
+        Claim::new(session.host.options.harness_name(), &session.host.folders, session.origin)
+    else {
         return;
     };
     for subject in subjects(session.host, call) {
@@ -73,7 +75,9 @@ pub(super) fn leave_claims(session: &ActiveSession, call: &Call) {
 }
 
 pub(super) fn withdraw_claims(session: &ActiveSession, call: &Call) {
-    let Some(claim) = Claim::new(session.host.options.harness_name(), session.origin) else {
+    let Some(claim) =
+        Claim::new(session.host.options.harness_name(), &session.host.folders, session.origin)
+    else {
         return;
     };
     subjects(session.host, call)
@@ -91,7 +95,7 @@ impl ActiveSession<'_> {
         };
         let kept = own_invocations(call).filter(|arguments| !asks_for_help(arguments)).find_map(
             |arguments| match command_words(arguments) {
-                [command @ ("trust" | "uninstall"), _] => Some(command.to_owned()),
+                [command @ ("allow" | "trust" | "uninstall"), _] => Some(command.to_owned()),
                 words @ ["policy", "add" | "remove"] => Some(words.join(" ")),
                 words @ [policy, command] => {
                     let kept = &self.host.policy(policy).ok()?.routes.commands_for_people;

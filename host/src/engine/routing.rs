@@ -64,12 +64,18 @@ impl<'a> Topic<'a> {
 }
 
 impl Host {
-    fn any_exists(&self, globs: &[String]) -> bool {
-        globs.is_empty() || globs.iter().any(|glob| Glob::new(glob, &self.folders).exists())
+    fn any_exists(&self, policy: &Policy, globs: &[String]) -> bool {
+        let exists = |text: &String| {
+            let glob = Glob::of_policy(text, &self.folders, &policy.name);
+            let is_hidden = self.options.replay && text.starts_with("$own/");
+            (!is_hidden && glob.exists())
+                || self.memory().overlay.keys().any(|path| glob.matches(path))
+        };
+        globs.is_empty() || globs.iter().any(exists)
     }
 
     pub(crate) fn is_active(&self, policy: &Policy) -> bool {
-        self.any_exists(&policy.routes.active_when)
+        self.any_exists(policy, &policy.routes.active_when)
     }
 
     pub(super) fn wants(&self, policy: &Policy, topic: &Topic) -> bool {
@@ -80,7 +86,7 @@ impl Host {
                         .mentions
                         .iter()
                         .any(|word| topic.mentions(word, &self.folders.workspace)))
-                && self.any_exists(&subscription.files)
+                && self.any_exists(policy, &subscription.files)
         });
         subscribed && self.is_active(policy)
     }

@@ -6,10 +6,13 @@ pub const BAD_CONFIG: &str = "bad-config";
 pub const KEPT_FOR_PEOPLE: &str = "kept-for-people";
 pub const CONTINUATIONS_SPENT: &str = "continuations-spent";
 pub const MODEL_FAILED: &str = "model-failed";
+pub const ALLOWED_ONCE: &str = "allowed-once";
+pub const CHANGES_RULES: &str = "changes-rules";
+pub const RULES_SHRANK: &str = "rules-shrank";
 pub const UNREADABLE_FILE: &str = "unreadable-file";
 
 /// Each rule's name, summary and explanation.
-pub const PAGES: [(&str, &str, &str); 6] = [
+pub const PAGES: [(&str, &str, &str); 9] = [
     (
         POLICY_FAILED,
         "A policy could not be loaded, broke a limit, or returned an error.",
@@ -25,8 +28,24 @@ pub const PAGES: [(&str, &str, &str); 6] = [
     (
         KEPT_FOR_PEOPLE,
         "An agent tried a command that only a person may run.",
-        "Trusting a project, adding or removing a policy, uninstalling and giving an approval are the user's decisions. \
+        "Trusting a project, adding or removing a policy, uninstalling, allowing a refused call and giving an approval are the user's decisions. \
          Run the command yourself, in your own terminal.",
+    ),
+    (
+        CHANGES_RULES,
+        "An agent would change the configuration, a settings file such as house-rules.toml, or what you have trusted.",
+        "The rules are the user's, so the user is asked. Where nobody can be asked the call is refused, with an id for \
+         `harness-host allow`.",
+    ),
+    (
+        RULES_SHRANK,
+        "Rules that were in force earlier in the session are gone or have changed.",
+        "A script, a branch switch or a person changed the configuration. The message names the rules; `git diff` shows the change.",
+    ),
+    (
+        ALLOWED_ONCE,
+        "A person let a refused call through with `harness-host allow`.",
+        "The leave is used up, so the same call is refused the next time.",
     ),
     (
         CONTINUATIONS_SPENT,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::dialect::Field;
-pub use super::effects::{Change, Effects, Invocation};
+use super::effects::{Change, Effects};
 use super::path::{self, Base};
 use super::{patch, shell};
 
@@ -51,6 +51,10 @@ pub fn command_line(input: &Value) -> Option<String> {
 
 impl Call {
     pub fn describe(tool: &str, input: &Value, base: Base) -> Self {
+        Self::describe_knowing(tool, input, base, &shell::Known::default())
+    }
+
+    pub fn describe_knowing(tool: &str, input: &Value, base: Base, known: &shell::Known) -> Self {
         let mut sorted = input.clone();
         sorted.sort_all_objects();
         let mut call = Self {
@@ -71,7 +75,9 @@ impl Call {
             ToolKind::Shell => {
                 call.command = command_line(input);
                 let line = call.command.as_deref().unwrap_or_default();
-                shell::read(line, base, &shell::Known::default(), &mut call.effects);
+                let is_powershell = tool.eq_ignore_ascii_case("powershell");
+                let read = if is_powershell { shell::read_powershell } else { shell::read };
+                read(line, base, known, &mut call.effects);
             }
             ToolKind::Read => call.effects.reads.extend(file),
             ToolKind::Search | ToolKind::Web => {

@@ -35,7 +35,7 @@ pub struct Dialect {
 /// The wire format's own words, and common ones that belong to no harness in particular.
 pub const NEUTRAL: Dialect = Dialect {
     tools: &[
-        (ToolKind::Shell, "bash sh shell exec run_shell_command"),
+        (ToolKind::Shell, "bash sh powershell shell exec run_shell_command"),
         (ToolKind::Read, "read read_file view"),
         (ToolKind::Write, "write write_file create_file"),
         (ToolKind::Edit, "edit edit_file replace str_replace"),

@@ -50,6 +50,9 @@ pub struct Origin {
     /// Whether a person can answer a question now.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub interactive: bool,
+    /// Whether the model will get a verdict's `output` in place of this result.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub can_rewrite: bool,
     #[serde(skip)]
     pub reply: Reply,
     /// It comes from a hook, which may be installed twice.
@@ -216,6 +219,7 @@ impl Origin {
             time: fields.optional("time")?,
             turn: fields.optional("turn")?,
             interactive: fields.or_default("interactive")?,
+            can_rewrite: fields.or_default("can_rewrite")?,
             ..Self::default()
         })
     }

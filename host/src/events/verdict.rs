@@ -182,6 +182,9 @@ pub struct Verdict {
     /// What a clean context should be told, where the harness can start one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub restart: Option<String>,
+    /// For a `tool_result` that set `can_rewrite`: what the model gets in place of the output.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output: Option<String>,
     /// Every finding, in policy order.
     pub findings: Vec<Finding>,
     /// Questions for the user.
@@ -211,6 +214,7 @@ impl Verdict {
                 (None, more) => *text = more,
             }
         }
+        self.output = other.output.or(self.output.take());
         self.findings.extend(other.findings);
         self.questions.extend(other.questions);
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::grants::{FileAccess, Grants};
-use super::stage::{Node, NodeKind, StagedChange, View};
+use super::stage::{Node, NodeKind, StagedChange, View, Writing};
 use super::wit::files::{Entry, EntryKind, Failure, WriteMode};
 use crate::events::path;
 use crate::limits;
@@ -16,17 +16,19 @@ const MAX_PATH: usize = 4096;
 
 type Result<T> = std::result::Result<T, Failure>;
 
-/// What the user pointed a call at, beyond the policy's grants.
+/// What a call may reach beyond the policy's grants.
 #[derive(Clone, Default)]
 pub struct ExtraPaths {
     /// Files and folders that may be read.
     pub readable: Vec<PathBuf>,
     /// Folders whose names and sizes may be seen.
     pub visible: Vec<PathBuf>,
+    /// The policy's own folder, in which it may do anything.
+    pub own: Option<PathBuf>,
 }
 
 pub struct Files {
-    folders: Arc<Folders>,
+    pub(super) folders: Arc<Folders>,
     grants: Grants,
     /// Worked out at the first use, since most calls touch no file.
     access: Option<FileAccess>,
@@ -34,6 +36,7 @@ pub struct Files {
     view: View,
     changes: Vec<StagedChange>,
     staged_bytes: usize,
+    pub(super) bytes_read: usize,
 }
 
 impl From<io::Error> for Failure {
@@ -52,7 +55,16 @@ fn allow(allowed: bool) -> Result<()> {
 
 impl Files {
     pub fn new(folders: Arc<Folders>, grants: Grants, named: ExtraPaths, view: View) -> Self {
-        Self { folders, grants, access: None, named, view, changes: Vec::new(), staged_bytes: 0 }
+        Self {
+            folders,
+            grants,
+            access: None,
+            named,
+            view,
+            changes: Vec::new(),
+            staged_bytes: 0,
+            bytes_read: 0,
+        }
     }
 
     pub fn denied(folders: Arc<Folders>) -> Self {
@@ -63,16 +75,20 @@ impl Files {
         self.changes
     }
 
-    fn access(&mut self) -> &FileAccess {
-        self.access
-            .get_or_insert_with(|| FileAccess::new(&self.grants, &self.folders, &mut self.view))
+    pub(super) fn access(&mut self) -> &FileAccess {
+        self.access.get_or_insert_with(|| {
+            FileAccess::new(&self.grants, &self.folders, self.named.own.as_deref(), &mut self.view)
+        })
     }
 
     fn absolute(&self, path: &str) -> Result<PathBuf> {
         if path.len() > MAX_PATH || path.contains('\0') {
             return Err(Failure::Other("not a valid path".to_owned()));
         }
-        Ok(self.folders.base().absolute(path))
+        Ok(match (path.strip_prefix("$own/"), &self.named.own) {
+            (Some(rest), Some(own)) => path::clean(&own.join(rest)),
+            _ => self.folders.base().absolute(path),
+        })
     }
 
     fn is_visible(&self, asked: &Path) -> bool {
@@ -91,7 +107,9 @@ impl Files {
                 && self.view.resolve(named).is_ok_and(|named| real.starts_with(named))
         };
         allow(self.named.readable.iter().any(is_named) || self.access().reads(&real))?;
-        Ok(self.view.read(&real)?)
+        let contents = self.view.read(&real)?;
+        self.bytes_read += contents.len();
+        Ok(contents)
     }
 
     pub(super) fn stat(&mut self, path: &str) -> Result<Entry> {
@@ -175,10 +193,16 @@ impl Files {
             self.view.resolve(&asked)?
         };
         allow(self.access().writes(&real))?;
+        let mut how = match mode {
+            WriteMode::CreateNew => Writing::Create,
+            WriteMode::Append => Writing::Append(0),
+            WriteMode::Replace => Writing::Replace,
+        };
         match self.kind(&real)? {
             Some(_) if is_new => return Err(Failure::Exists),
             Some(NodeKind::File) if mode == WriteMode::Append => {
-                contents = [self.view.read(&real)?, contents].concat()
+                let before = self.view.read(&real)?;
+                (how, contents) = (Writing::Append(before.len()), [before, contents].concat());
             }
             Some(NodeKind::File) | None => {}
             Some(_) => return Err(Failure::Other("not a regular file".to_owned())),
@@ -187,7 +211,7 @@ impl Files {
             return Err(Failure::TooLarge);
         }
         self.staged_bytes += contents.len();
-        self.stage(real, Node::File { contents: contents.into(), is_new })
+        self.stage(real, Node::File { contents: contents.into(), how })
     }
 
     pub(super) fn make_dir(&mut self, path: &str) -> Result<()> {

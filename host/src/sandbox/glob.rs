@@ -48,6 +48,20 @@ impl Glob {
         Self { root, pattern: pattern.join("/"), floats: glob.starts_with("**/") }
     }
 
+    pub fn all_in(root: PathBuf) -> Self {
+        Self { root, pattern: "**".to_owned(), floats: false }
+    }
+
+    /// As `new`, where `$own/` is this policy's folder.
+    pub fn of_policy(glob: &str, folders: &Folders, policy: &str) -> Self {
+        match glob.strip_prefix("$own/") {
+            Some(rest) => {
+                Self { root: folders.own_dir(policy), pattern: rest.to_owned(), floats: false }
+            }
+            None => Self::new(glob, folders),
+        }
+    }
+
     pub fn matches(&self, path: &Path) -> bool {
         let Ok(rest) = path.strip_prefix(&self.root) else { return false };
         match rest.as_os_str().as_encoded_bytes() {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::glob::Glob;
 use super::stage::View;
 use crate::events::dialect;
-use crate::store::{Folders, harness_dirs};
+use crate::store::{Folders, harness_dirs, is_config_file};
 
 /// What a policy may use. A glob starts at the workspace, or at `/`, `~/` or `$harness/`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -23,6 +23,10 @@ pub struct Grants {
     pub env: Vec<String>,
     /// Whether it may put questions to the configured model.
     pub model: bool,
+    /// Whether it may ask git for the branch and the changed files.
+    pub repo: bool,
+    /// Whether it may replace what a tool's output tells the model.
+    pub rewrite: bool,
 }
 
 impl Grants {
@@ -32,6 +36,8 @@ impl Grants {
             write: manifest.writes.clone(),
             env: manifest.env.clone(),
             model: manifest.asks_model,
+            repo: super::wit::has_flag(manifest, "repo"),
+            rewrite: super::wit::has_flag(manifest, "rewrite"),
         }
     }
 
@@ -40,6 +46,17 @@ impl Grants {
         self.write.extend(more.write);
         self.env.extend(more.env);
         self.model |= more.model;
+        self.repo |= more.repo;
+        self.rewrite |= more.rewrite;
+    }
+
+    /// Without the later grants that it lacks, which release 1 would refuse to read.
+    pub fn to_json(&self) -> serde_json::Value {
+        let mut grants = serde_json::json!(self);
+        let is_needed =
+            |key: &String, value: &mut serde_json::Value| key == "model" || *value != false;
+        grants.as_object_mut().into_iter().for_each(|grants| grants.retain(is_needed));
+        grants
     }
 }
 
@@ -49,12 +66,13 @@ pub struct FileAccess {
     write: Vec<Glob>,
     workspace: PathBuf,
     harness_dir: PathBuf,
+    own: Option<PathBuf>,
     /// The host's own files and folders.
     reserved: Vec<PathBuf>,
 }
 
 impl FileAccess {
-    pub fn new(grants: &Grants, folders: &Folders, view: &mut View) -> Self {
+    pub fn new(grants: &Grants, folders: &Folders, own: Option<&Path>, view: &mut View) -> Self {
         let mut resolved = |path: &Path| view.resolve(path).unwrap_or_else(|_| path.to_owned());
         let mut globs = |texts: &[String]| -> Vec<Glob> {
             let glob = |text: &String| {
@@ -67,8 +85,8 @@ impl FileAccess {
             };
             texts.iter().map(glob).collect()
         };
-        let (read, write) = (globs(&grants.read), globs(&grants.write));
-        let own = [
+        let (read, mut write) = (globs(&grants.read), globs(&grants.write));
+        let hosts = [
             &folders.user_config_dir,
             &folders.cache_dir,
             &folders.state_dir,
@@ -76,12 +94,15 @@ impl FileAccess {
             &folders.project_config(),
         ];
         let reserved =
-            if write.is_empty() { Vec::new() } else { own.map(|path| resolved(path)).to_vec() };
+            if write.is_empty() { Vec::new() } else { hosts.map(|path| resolved(path)).to_vec() };
+        let own = own.map(resolved);
+        write.extend(own.clone().map(Glob::all_in));
         Self {
             read,
             write,
             workspace: folders.workspace.clone(),
             harness_dir: folders.harness_dir.clone(),
+            own,
             reserved,
         }
     }
@@ -124,6 +145,7 @@ impl FileAccess {
         let access = Self::new(
             &Grants { write: vec!["**".to_owned()], ..Grants::default() },
             folders,
+            None,
             &mut view,
         );
         view.resolve(file).is_ok_and(|real| {
@@ -133,6 +155,13 @@ impl FileAccess {
     }
 
     fn is_protected(&self, path: &Path) -> bool {
+        if self.own.as_ref().is_some_and(|own| path.starts_with(own)) {
+            return false;
+        }
+        let lower = PathBuf::from(path.as_os_str().to_ascii_lowercase());
+        let is_config =
+            lower.parent().is_some_and(|folder| harness_dirs().any(|it| folder.ends_with(it)))
+                && is_config_file(&lower);
         // The workspace itself may lie in such a folder, as a harness's worktrees do.
         let inner = [&self.harness_dir, &self.workspace]
             .into_iter()
@@ -142,10 +171,9 @@ impl FileAccess {
             let settings = dialect::all().flat_map(|dialect| dialect.settings.split(' '));
             settings.chain([".git"]).any(|guarded| name.eq_ignore_ascii_case(guarded))
         };
-        let lower = PathBuf::from(path.as_os_str().to_ascii_lowercase());
         inner.iter().any(is_guarded)
             || self.reserved.iter().any(|reserved| path.starts_with(reserved))
-            || harness_dirs().any(|folder| lower.ends_with(format!("{folder}/config.json")))
+            || is_config
             || lower.extension().is_some_and(|extension| extension == "wasm")
     }
 }

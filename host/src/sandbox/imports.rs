@@ -4,8 +4,9 @@ use wasmtime::Result;
 
 use super::instance::{Breach, Sandbox};
 use super::wit::files::{Entry, Failure, WriteMode};
-use super::wit::{ask, files, state, types};
-use crate::events::Question;
+use super::wit::{self, ask, calls, files, state, types};
+use crate::events::call::Call;
+use crate::events::{Question, json};
 use crate::limits;
 
 impl types::Host for Sandbox {}
@@ -103,5 +104,14 @@ impl ask::Host for Sandbox {
             self.staged.questions.push(Question { policy: String::new(), id, question, options });
         }
         Ok(self.surroundings.has_person)
+    }
+}
+
+impl calls::Host for Sandbox {
+    fn describe(&mut self, tool: String, input: String) -> wit::ToolCall {
+        let (input, around) = (json::parse(&input).unwrap_or_default(), &self.surroundings);
+        let call =
+            Call::describe_knowing(&tool, &input, around.files.folders.base(), &around.shell);
+        wit::tool_call(String::new(), &call, None)
     }
 }

@@ -1,5 +1,6 @@
 //! One call's store: what the component may use, what it staged, and why it was stopped.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use wasmtime::component::ResourceTable;
@@ -9,9 +10,11 @@ use wasmtime_wasi::p2::pipe::MemoryOutputPipe;
 
 use super::deadline::thread_cpu_time;
 use super::files::Files;
+use super::git::Git;
 use super::stage::StagedChange;
 use super::wasi;
 use crate::events::Question;
+use crate::events::shell::Known;
 use crate::store::session::Facts;
 use crate::{limits, text};
 
@@ -23,6 +26,9 @@ pub struct Surroundings {
     pub files: Files,
     pub state: Vec<u8>,
     pub facts: Facts,
+    /// Or why the policy cannot ask it.
+    pub git: Result<Arc<Git>, &'static str>,
+    pub shell: Arc<Known>,
     /// How many questions the model will still take.
     pub model_calls: usize,
     pub has_person: bool,
@@ -37,6 +43,8 @@ impl Surroundings {
             files,
             state: Vec::new(),
             facts: Facts::new(),
+            git: Err("there is no project yet"),
+            shell: Arc::default(),
             model_calls: 0,
             has_person: false,
             unix_ms: 0,
@@ -130,9 +138,13 @@ impl Sandbox {
         store.limiter(|sandbox| sandbox);
         store.set_hostcall_fuel(limits::REPLY);
         store.set_epoch_deadline(1);
-        store.epoch_deadline_callback(move |_| match thread_cpu_time() - started > allowed {
-            true => Err(Breach::Deadline(allowed).into()),
-            false => Ok(UpdateDeadline::Continue(1)),
+        store.epoch_deadline_callback(move |store| {
+            let for_reading =
+                limits::time_for(store.data().surroundings.files.bytes_read) - limits::EVENT_TIME;
+            match thread_cpu_time() - started > allowed + for_reading {
+                true => Err(Breach::Deadline(allowed + for_reading).into()),
+                false => Ok(UpdateDeadline::Continue(1)),
+            }
         });
         store
     }

@@ -1,12 +1,15 @@
 //! Compiles components, and calls each in a fresh sandbox.
 
 mod cache;
+pub mod commit;
 mod deadline;
 pub mod files;
+pub mod git;
 pub mod glob;
 pub mod grants;
 mod imports;
 mod instance;
+mod repo;
 pub mod stage;
 mod wasi;
 pub mod wit;

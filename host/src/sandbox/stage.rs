@@ -9,8 +9,6 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::time::UNIX_EPOCH;
 
-use anyhow::{Context, Result};
-
 use crate::limits;
 use crate::store::disk;
 
@@ -18,10 +16,18 @@ const MAX_LINKS: usize = 40;
 
 #[derive(Clone, Debug)]
 pub enum Node {
-    File { contents: Arc<[u8]>, is_new: bool },
+    File { contents: Arc<[u8]>, how: Writing },
     Dir,
     Link(PathBuf),
     Removed,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Writing {
+    Create,
+    Replace,
+    /// Only the bytes from this offset on are ours. Others may be adding to the file too.
+    Append(usize),
 }
 
 #[derive(Clone, Debug)]
@@ -42,18 +48,6 @@ impl StagedChange {
 
     pub fn lay_over(&self, overlay: &mut Arc<Overlay>) {
         Arc::make_mut(overlay).insert(self.path.clone(), self.node.clone());
-    }
-
-    pub fn commit(&self) -> Result<()> {
-        let path = &self.path;
-        match &self.node {
-            Node::File { contents, is_new: true } => disk::create(path, contents),
-            Node::File { contents, is_new: false } => disk::replace(path, contents),
-            Node::Dir => fs::create_dir_all(path),
-            Node::Link(target) => std::os::unix::fs::symlink(target, path),
-            Node::Removed => fs::remove_file(path),
-        }
-        .with_context(|| format!("cannot {} {}", self.verb(), path.display()))
     }
 }
 
@@ -80,11 +74,17 @@ pub struct View {
     /// Folders as asked for, and with their links resolved.
     resolved: HashMap<PathBuf, PathBuf>,
     now: u64,
+    /// A folder of which only the overlay is seen.
+    pub hidden: Option<PathBuf>,
 }
 
 impl View {
     pub fn new(overlay: Arc<Overlay>, now: u64) -> Self {
-        Self { overlay, resolved: HashMap::new(), now }
+        Self { overlay, now, ..Self::default() }
+    }
+
+    fn hides(&self, path: &Path) -> bool {
+        self.hidden.as_ref().is_some_and(|hidden| path.starts_with(hidden))
     }
 
     pub fn apply(&mut self, change: &StagedChange) {
@@ -104,6 +104,7 @@ impl View {
             Some(Node::Dir) => (NodeKind::Dir, 0),
             Some(Node::Link(_)) => (NodeKind::Link, 0),
             Some(Node::Removed) => return Err(ErrorKind::NotFound.into()),
+            None if self.hides(path) => return Err(ErrorKind::NotFound.into()),
             None => {
                 let found = listed.map_or_else(|| path.symlink_metadata(), DirEntry::metadata)?;
                 let kinds = [
@@ -139,6 +140,7 @@ impl View {
             Some(Node::File { contents, .. }) => Ok(contents.to_vec()),
             Some(Node::Removed) => Err(ErrorKind::NotFound.into()),
             Some(_) => Err(io::Error::other("not a regular file")),
+            None if self.hides(path) => Err(ErrorKind::NotFound.into()),
             None => disk::read(path, limits::FILE),
         }
     }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, ensure};
+use serde_json::{Value, json};
 use strum::VariantNames;
 use wasmtime::component::{ComponentType, Lower};
 
@@ -11,7 +12,7 @@ pub use self::generated::harness::policy::types::{
     self, Checked, Command, Context, Manifest, Ready, Reply, Source, Subscription, ToolCall,
     Verdict,
 };
-pub use self::generated::harness::policy::{ask, files, state};
+pub use self::generated::harness::policy::{ask, calls, files, repo, state};
 pub use self::generated::{Policy, PolicyPre};
 use crate::events::call::{Call, ToolKind};
 use crate::events::path::text;
@@ -32,9 +33,30 @@ pub fn no_extra() -> String {
     "{}".to_owned()
 }
 
-pub fn tool_call(id: String, call: &Call) -> ToolCall {
-    let texts = |paths: &[PathBuf]| paths.iter().map(|path| text(path)).collect();
+fn extra(json: &str, key: &str) -> Value {
+    serde_json::from_str(json)
+        .map_or(Value::Null, |mut extra| events::json::take(&mut extra, &format!("/{key}")))
+}
+
+pub fn has_flag(manifest: &Manifest, flag: &str) -> bool {
+    extra(&manifest.extra, flag) == true
+}
+
+/// The text that a verdict gives the model in place of a tool's output.
+pub fn output(verdict: &Verdict) -> Option<String> {
+    serde_json::from_value(extra(&verdict.extra, "output")).ok()
+}
+
+pub fn tool_call(id: String, call: &Call, reply: Option<u32>) -> ToolCall {
+    let texts = |paths: &[PathBuf]| paths.iter().map(|path| text(path)).collect::<Vec<_>>();
     let effects = &call.effects;
+    let extra = json!({
+        "removes": texts(&effects.removes),
+        "unread": effects.unread,
+        "reply": reply,
+        "statusHidden": effects.status_hidden,
+        "details": effects.invocations.iter().map(|run| &run.details).collect::<Vec<_>>(),
+    });
     ToolCall {
         id,
         name: call.name.clone(),
@@ -58,7 +80,7 @@ pub fn tool_call(id: String, call: &Call) -> ToolCall {
             .collect(),
         reads: texts(&effects.reads),
         writes: texts(&effects.writes),
-        extra: no_extra(),
+        extra: extra.to_string(),
     }
 }
 
@@ -80,6 +102,7 @@ pub fn call_on_tool_result(
     cx: &Context,
     call: &ToolCall,
     result: &events::ToolResult,
+    output: &str,
 ) -> wasmtime::Result<Result<Verdict, String>> {
     let outcome = match result.failed() {
         Some(true) => types::Outcome::Failed,
@@ -87,7 +110,7 @@ pub fn call_on_tool_result(
         None => types::Outcome::Unknown,
     };
     let (exit_code, witnessed) = (result.exit_code, result.is_witnessed());
-    let result = ToolResult { call, outcome, exit_code, witnessed, output: &result.output };
+    let result = ToolResult { call, outcome, exit_code, witnessed, output };
     let hook = hooks.func_on_tool_result().func().typed::<_, (_,)>(&*store)?;
     Ok(hook.call(store, (cx, &result))?.0)
 }
@@ -121,9 +144,7 @@ pub fn finding(policy: &str, found: types::Finding) -> Finding {
                 replacement: edit.replacement,
             })
             .collect(),
-        waits_for: serde_json::from_str::<serde_json::Value>(&found.extra)
-            .ok()
-            .and_then(|extra| Some(extra["waitsFor"].as_str()?.to_owned())),
+        waits_for: extra(&found.extra, "waitsFor").as_str().map(str::to_owned),
         ..Finding::new(policy, &found.rule, severity, found.message)
     }
 }

@@ -19,15 +19,18 @@ const LIFETIME: Duration = Duration::from_secs(15 * 60);
 #[derive(Serialize, Deserialize)]
 pub struct Claim {
     pub harness: String,
+    /// The worktree that the call is made in.
+    pub workspace: PathBuf,
     session: String,
     agent: Option<String>,
     role: Option<String>,
 }
 
 impl Claim {
-    pub fn new(harness: &str, origin: &Origin) -> Option<Self> {
+    pub fn new(harness: &str, folders: &Folders, origin: &Origin) -> Option<Self> {
         Some(Self {
             harness: harness.to_owned(),
+            workspace: folders.workspace.clone(),
             session: origin.session.clone()?,
             agent: origin.agent.clone(),
             role: origin.role.clone(),
@@ -49,8 +52,7 @@ pub fn folder(folders: &Folders) -> PathBuf {
 }
 
 fn file(folders: &Folders, subject: &str) -> PathBuf {
-    folder(folders)
-        .join(disk::key([folders.workspace.as_os_str().as_encoded_bytes(), subject.as_bytes()]))
+    folder(folders).join(folders.key(&[subject]))
 }
 
 pub fn leave(folders: &Folders, subject: &str, claim: &Claim) -> io::Result<()> {

@@ -4,10 +4,11 @@ use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
+use std::sync::mpsc;
+use std::time::Duration;
 
-use rustix::fs::OFlags;
+use rustix::fs::{AtFlags, CWD, OFlags, linkat};
 use sha2::{Digest, Sha256};
-use tempfile::NamedTempFile;
 
 use crate::limits;
 
@@ -69,43 +70,88 @@ pub fn lock(path: &Path) -> io::Result<File> {
     Ok(file)
 }
 
+/// As `lock`, but gives up after a while.
+pub fn lock_within(path: &Path, patience: Duration) -> io::Result<File> {
+    let ((sender, receiver), path) = (mpsc::channel(), path.to_owned());
+    std::thread::spawn(move || sender.send(lock(&path)));
+    receiver.recv_timeout(patience).unwrap_or_else(|_| {
+        let message = format!("another process has held it for {} s", patience.as_secs());
+        Err(io::Error::new(ErrorKind::TimedOut, message))
+    })
+}
+
 fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-fn written_beside(path: &Path, bytes: &[u8], mode: u32) -> io::Result<NamedTempFile> {
-    let mut file = tempfile::Builder::new()
-        .permissions(Permissions::from_mode(mode))
-        .tempfile_in(folder_of(path))?;
-    file.write_all(bytes)?;
-    file.as_file().sync_data()?;
-    Ok(file)
+/// A file with no name, of which a kill leaves nothing, where the system has such.
+fn unnamed_in(folder: &Path, mode: u32) -> Option<(File, String)> {
+    #[cfg(target_os = "linux")]
+    {
+        use std::os::fd::AsRawFd;
+        let flags = OFlags::TMPFILE.bits().cast_signed();
+        let file =
+            OpenOptions::new().write(true).mode(mode).custom_flags(flags).open(folder).ok()?;
+        let handle = format!("/proc/self/fd/{}", file.as_raw_fd());
+        Path::new(&handle).exists().then_some((file, handle))
+    }
+    #[cfg(not(target_os = "linux"))]
+    None
+}
+
+/// Puts a whole file at `path`. It is given a name only when all of it is on disk.
+fn put(
+    path: &Path,
+    bytes: &[u8],
+    mode: u32,
+    like: Option<Permissions>,
+    replaces: bool,
+) -> io::Result<()> {
+    let fill = |mut file: &File| {
+        file.write_all(bytes)?;
+        like.clone().map_or(Ok(()), |permissions| file.set_permissions(permissions))?;
+        file.sync_data()
+    };
+    let mut temporary = tempfile::Builder::new();
+    let named = match unnamed_in(folder_of(path), mode) {
+        Some((file, handle)) => {
+            fill(&file)?;
+            let link = |to: &Path| Ok(linkat(CWD, &handle, CWD, to, AtFlags::SYMLINK_FOLLOW)?);
+            match link(path) {
+                Err::<_, io::Error>(error)
+                    if replaces && error.kind() == ErrorKind::AlreadyExists => {}
+                linked => return linked,
+            }
+            temporary.make_in(folder_of(path), link)?.into_temp_path()
+        }
+        None => {
+            let file =
+                temporary.permissions(Permissions::from_mode(mode)).tempfile_in(folder_of(path))?;
+            fill(file.as_file())?;
+            file.into_temp_path()
+        }
+    };
+    if replaces { named.persist(path) } else { named.persist_noclobber(path) }
+        .map_err(|error| error.error)
 }
 
 /// Writes one of the user's files whole or not at all, keeping its permissions and any link to it.
 pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     fs::create_dir_all(folder_of(&path))?;
-    let file = written_beside(&path, bytes, 0o666)?;
-    if let Ok(existing) = path.metadata() {
-        file.as_file().set_permissions(existing.permissions())?;
-    }
-    file.persist(path).map(drop).map_err(|error| error.error)
+    put(&path, bytes, 0o666, path.metadata().ok().map(|existing| existing.permissions()), true)
 }
 
 /// Writes a new file whole or not at all, and fails where something is there.
 pub fn create(path: &Path, bytes: &[u8]) -> io::Result<()> {
     fs::create_dir_all(folder_of(path))?;
-    written_beside(path, bytes, 0o666)?
-        .persist_noclobber(path)
-        .map(drop)
-        .map_err(|error| error.error)
+    put(path, bytes, 0o666, None, false)
 }
 
 /// Writes one of the host's own files whole or not at all.
 pub fn replace_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
     make_private_dir(folder_of(path))?;
-    written_beside(path, bytes, 0o600)?.persist(path).map(drop).map_err(|error| error.error)
+    put(path, bytes, 0o600, None, true)
 }
 
 /// Removes the files in one of the host's own folders that have long gone unused.

@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use etcetera::base_strategy::{BaseStrategy, Xdg};
 
+use super::{disk, worktree};
 use crate::events::dialect;
 use crate::events::path::Base;
 
@@ -14,11 +15,29 @@ pub fn harness_dirs() -> impl Iterator<Item = &'static str> {
     dialect::all().filter_map(|dialect| dialect.harness_dir).chain([PLAIN_HARNESS_DIR])
 }
 
+/// Whether a file of this name is configuration, where it lies in a harness folder or the user's.
+pub fn is_config_file(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("config.json"))
+        || is_settings_file(path)
+}
+
+/// `NAME.toml` holds the settings of the policy NAME.
+pub fn is_settings_file(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+}
+
+pub fn harness_dir_in(workspace: &Path) -> PathBuf {
+    let found = harness_dirs().map(|folder| workspace.join(folder)).find(|it| it.is_dir());
+    found.unwrap_or_else(|| workspace.join(PLAIN_HARNESS_DIR))
+}
+
 /// The project, and the user's own folders.
 #[derive(Clone, Debug)]
 pub struct Folders {
     /// With links resolved.
     pub workspace: PathBuf,
+    /// The workspace as the main git worktree has it. Trust and sessions are kept under this.
+    pub repository: PathBuf,
     pub harness_dir: PathBuf,
     pub home: PathBuf,
     /// The file named in place of the project's configuration.
@@ -75,9 +94,17 @@ impl Folders {
                 ]
             }
         };
-        let found = harness_dirs().map(|folder| workspace.join(folder)).find(|it| it.is_dir());
+        let linked = worktree::root(&workspace).and_then(|root| {
+            Some(
+                worktree::main_of(&root)?
+                    .join(workspace.strip_prefix(root).ok()?)
+                    .components()
+                    .collect(),
+            )
+        });
         Ok(Self {
-            harness_dir: found.unwrap_or_else(|| workspace.join(PLAIN_HARNESS_DIR)),
+            repository: linked.unwrap_or_else(|| workspace.clone()),
+            harness_dir: harness_dir_in(&workspace),
             workspace,
             home,
             chosen_config: config.map(std::path::absolute).transpose()?,
@@ -88,12 +115,43 @@ impl Folders {
         })
     }
 
+    /// The workspace as that worktree of its repository has it which holds `folder`.
+    pub fn workspace_around(&self, folder: &Path) -> Option<PathBuf> {
+        let mut roots =
+            folder.ancestors().filter(|it| *it == self.workspace || it.join(".git").exists());
+        roots.find_map(|root| {
+            if root == self.workspace {
+                return Some(root.to_owned());
+            }
+            let main = worktree::main_of(root).unwrap_or_else(|| root.to_owned());
+            let workspace: PathBuf =
+                root.join(self.repository.strip_prefix(main).ok()?).components().collect();
+            Some(workspace).filter(|it| it.is_dir())
+        })
+    }
+
+    pub fn moved_to(&self, workspace: PathBuf) -> Self {
+        Self { harness_dir: harness_dir_in(&workspace), workspace, ..self.clone() }
+    }
+
+    /// A name for what is kept of the repository.
+    pub fn key(&self, parts: &[&str]) -> String {
+        let repository = self.repository.as_os_str().as_encoded_bytes();
+        disk::key([repository].into_iter().chain(parts.iter().map(|part| part.as_bytes())))
+    }
+
+    /// The folder that one policy has to itself.
+    pub fn own_dir(&self, policy: &str) -> PathBuf {
+        self.state_dir.join("own").join(self.key(&[])).join(policy)
+    }
+
     pub fn user_config(&self) -> PathBuf {
         self.user_config_dir.join("config.json")
     }
 
     pub fn project_config(&self) -> PathBuf {
-        self.chosen_config.clone().unwrap_or_else(|| self.harness_dir.join("config.json"))
+        let chosen = self.chosen_config.clone().filter(|file| !is_settings_file(file));
+        chosen.unwrap_or_else(|| self.harness_dir.join("config.json"))
     }
 
     pub fn base(&self) -> Base<'_> {

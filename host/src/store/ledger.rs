@@ -51,6 +51,8 @@ struct Line {
     reply: u32,
     stage: Stage,
     decision: Decision,
+    /// A person let it through.
+    is_allowed: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -91,6 +93,7 @@ impl Ledger {
             reply: self.reply,
             stage: Stage::Alone,
             decision: Decision::Pass,
+            is_allowed: false,
         }
     }
 
@@ -153,8 +156,17 @@ impl Ledger {
     }
 
     /// Notes what came of the event that was entered last.
-    pub fn decide(&mut self, decision: Decision) {
-        self.lines.back_mut().into_iter().for_each(|line| line.decision = decision);
+    pub fn decide(&mut self, decision: Decision, is_allowed: bool) {
+        self.lines
+            .back_mut()
+            .into_iter()
+            .for_each(|it| (it.decision, it.is_allowed) = (decision, is_allowed));
+    }
+
+    /// Whether this call is under way with a person's leave.
+    pub fn has_allowed(&self, event: &Event, input: &str) -> bool {
+        let now = self.line_for(event, input);
+        self.lines.iter().any(|it| it.is_allowed && (it.id, it.content) == (now.id, now.content))
     }
 
     /// Takes out the open calls that this result ends, and gives their reply. Among calls that share

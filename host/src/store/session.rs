@@ -22,6 +22,8 @@ pub struct SessionState {
     pub ledger: Ledger,
     /// Digests of what the user has been told about the set-up.
     pub told: VecDeque<u32>,
+    /// The digest of the rules that were in force at the last event.
+    pub rules_in_force: Option<u32>,
     pub model_calls: u32,
     pub awaited: Vec<Awaited>,
 }
@@ -58,8 +60,7 @@ impl Session {
     }
 
     fn file(folders: &Folders, session: &str, part: &str) -> PathBuf {
-        let workspace = folders.workspace.as_os_str().as_encoded_bytes();
-        Self::folder(folders).join(disk::key([workspace, session.as_bytes(), part.as_bytes()]))
+        Self::folder(folders).join(folders.key(&[session, part]))
     }
 
     /// Whether this project has heard from the session's main agent.

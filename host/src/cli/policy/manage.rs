@@ -9,8 +9,8 @@ use serde_json::{Map, Value, json};
 use super::show::grant_lines;
 use crate::cli::{Global, output};
 use crate::config::json_text::JsonText;
-use crate::config::trust::Trust;
-use crate::config::{ConfigFile, Inputs, RESERVED_NAMES};
+use crate::config::trust::{Trust, Version};
+use crate::config::{Inputs, RESERVED_NAMES};
 use crate::sandbox::grants::Grants;
 use crate::sandbox::wit::{Manifest, is_name};
 use crate::sandbox::{Runtime, Source};
@@ -110,7 +110,11 @@ impl Editor {
         disk::replace(&self.path, text.as_bytes())
             .with_context(|| format!("cannot write {}", self.path.display()))?;
         if self.keeps_trust {
-            Trust::of(&self.folders, &ConfigFile::parse(&self.path, text)).save(&self.folders)?;
+            let project = Inputs::read(&self.folders, true).project(&self.folders);
+            // Not what another writer may have put there since.
+            if let Some(project) = project.filter(|project| project.text == text) {
+                Trust::accept(&self.folders, &project, Version::of(&self.folders, &project))?;
+            }
         }
         Ok(())
     }
@@ -165,7 +169,11 @@ impl Add {
         if text.get(&key("mode")).is_some_and(|mode| mode == "off") {
             text.remove(&key("mode"))?;
         }
-        if grants { text.set(&key("grants"), &json!(asks)) } else { text.remove(&key("grants")) }?;
+        if grants {
+            text.set(&key("grants"), &asks.to_json())
+        } else {
+            text.remove(&key("grants"))
+        }?;
         editor.save()?;
         let verb = if assets::bundled(&name).is_some() { "swapped the bundled" } else { "added" };
         writeln!(out, "{verb} {name} in {}", printable(&editor.path.to_string_lossy()))?;

@@ -36,7 +36,14 @@ pub fn grant_lines(grants: &Grants) -> Vec<String> {
         .into_iter()
         .filter(|(_, items)| !items.is_empty())
         .map(|(verb, items)| format!("{verb} {}", items.join(", ")));
-    lines.chain(grants.model.then(|| "ask the model".to_owned())).collect()
+    let flags = [
+        (grants.model, "ask the model"),
+        (grants.repo, "ask git for the branch and the changed files"),
+        (grants.rewrite, "replace tools' output"),
+    ];
+    lines
+        .chain(flags.into_iter().filter(|(has, _)| *has).map(|(_, line)| line.to_owned()))
+        .collect()
 }
 
 fn overview(host: &Host, policy: &Policy, manifest: Option<&Manifest>) -> Value {

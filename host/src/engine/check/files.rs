@@ -57,7 +57,7 @@ impl Host {
         visible: &[PathBuf],
     ) -> Vec<Finding> {
         let options = CallOptions {
-            named: ExtraPaths { readable: Vec::new(), visible: visible.to_vec() },
+            named: ExtraPaths { visible: visible.to_vec(), ..ExtraPaths::default() },
             cpu_time: limits::COMMAND_TIME,
             dry_run: true,
             ..CallOptions::default()
@@ -170,11 +170,9 @@ impl ActiveSession<'_> {
         // The named folders come first, since nearly every look-up ends at one of them.
         let folders = readable.iter().filter_map(|file| file.parent()).map(Path::to_owned);
         let visible = visible.iter().cloned().chain(folders).collect();
-        let megabytes =
-            files.iter().map(|file| file.contents.len()).sum::<usize>() as f64 / limits::MB as f64;
-        let cpu_time = limits::EVENT_TIME + limits::TIME_PER_MB.mul_f64(megabytes);
+        let cpu_time = limits::time_for(files.iter().map(|file| file.contents.len()).sum());
         let options = CallOptions {
-            named: ExtraPaths { readable, visible },
+            named: ExtraPaths { readable, visible, own: None },
             cpu_time,
             dry_run: true,
             ..CallOptions::default()

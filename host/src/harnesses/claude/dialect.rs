@@ -3,6 +3,7 @@ use crate::events::dialect::{Dialect, Field, NEUTRAL};
 
 pub const DIALECT: Dialect = Dialect {
     tools: &[
+        (ToolKind::Shell, "Monitor"),
         (ToolKind::Read, "NotebookRead"),
         (ToolKind::Edit, "MultiEdit NotebookEdit"),
         (ToolKind::Web, "WebFetch WebSearch"),

@@ -1,0 +1,341 @@
+//! Settles one policy from its entries in the layers and its component's manifest.
+
+use anyhow::anyhow;
+use serde_json::{Map, Value};
+
+use super::file::PolicyConfig;
+use super::plan::{Policy, Routes};
+use super::resolve::{Layer, Resolver, Standing};
+use super::schema::{self, Fault};
+use super::{Level, Mode, layers, trust};
+use crate::sandbox::grants::Grants;
+use crate::sandbox::{Failure, Source, wit};
+use crate::store::disk;
+use crate::store::ledger::digest;
+use crate::text::did_you_mean;
+use crate::{assets, limits};
+
+type Settings = Map<String, Value>;
+
+/// Past so many faults in one policy's settings, the rest go unnamed.
+const MAX_FAULTS: usize = 20;
+
+fn schema_of(manifest: &wit::Manifest) -> Value {
+    serde_json::from_str(&manifest.settings).unwrap_or_default()
+}
+
+fn joined(settings: &Settings, added: &Settings) -> Value {
+    settings.clone().into_iter().chain(added.clone()).collect()
+}
+
+fn at<'a>(value: &'a Value, keys: &[String]) -> Option<&'a Value> {
+    keys.iter().try_fold(value, |value, key| {
+        value.get(key).or_else(|| value.get(key.parse::<usize>().ok()?))
+    })
+}
+
+impl Resolver<'_> {
+    /// The uppermost component that the user stands behind.
+    pub fn source(&self, name: &str, layers: &[Layer]) -> Option<Source> {
+        let configured =
+            layers.iter().rev().filter(|it| it.standing != Standing::Untrusted).find_map(|layer| {
+                let path = trust::component_path(
+                    self.folders,
+                    &layer.file,
+                    layer.entry(name)?.component.as_ref()?,
+                );
+                let sha256 = layer.components.get(name).cloned().flatten().unwrap_or_default();
+                let is_kept = layer.standing == Standing::Earlier && !sha256.is_empty();
+                Some(Source {
+                    file: Some(if is_kept {
+                        trust::kept_component(self.folders, &sha256)
+                    } else {
+                        path
+                    }),
+                    sha256,
+                })
+            });
+        configured.or_else(|| {
+            Some(Source { sha256: assets::bundled(name)?.sha256.to_owned(), file: None })
+        })
+    }
+
+    pub fn settings_schema(&self, source: &Source) -> Value {
+        self.runtime.describe(source, "{}").as_ref().map_or(Value::Null, schema_of)
+    }
+
+    pub fn policy(&mut self, name: &str, names: &[String], layers: &[Layer]) -> Option<Policy> {
+        let entries: Vec<_> =
+            layers.iter().filter_map(|it| Some((it, it.entry(name)?.clone()))).collect();
+        let Some(source) = self.source(name, layers) else {
+            let (Layer { file, .. }, entry) = entries.last()?;
+            if entry.component.is_some() {
+                self.hold_policy(name);
+            } else {
+                let others = names.iter().map(String::as_str).filter(|other| *other != name);
+                let message = format!(
+                    "`{name}` is not a bundled policy and has no `component`{}",
+                    did_you_mean(name, others)
+                );
+                self.report(&file.path, file.fault(&["policies", name], &message));
+            }
+            return None;
+        };
+        let has_settings = entries.iter().any(|(_, entry)| !entry.settings.is_empty());
+        let has_wiki = layers.iter().any(|layer| layer.file.config.wiki.is_some());
+        let schema =
+            if has_settings || has_wiki { self.settings_schema(&source) } else { Value::Null };
+
+        let (is_configured, mut added) = (!entries.is_empty(), Settings::new());
+        // `vouched` is what the user stands behind.
+        let (mut entry, mut vouched) = (None::<PolicyConfig>, Settings::new());
+        for (layer, mut over) in entries {
+            let additive = layers::take_additive(&mut over.settings, &schema);
+            if layer.standing != Standing::Earlier {
+                layers::add_up(&mut added, additive);
+            }
+            if layer.standing == Standing::Untrusted {
+                over = self.without_what_waits(name, layer, over, entry.as_ref(), &source, &schema);
+            }
+            let merged = layers::merge(entry.take().unwrap_or_default(), over);
+            let merged = entry.insert(merged);
+            if layer.standing != Standing::Untrusted {
+                vouched = merged.settings.clone();
+            }
+        }
+        let mut entry = entry.unwrap_or_default();
+        let keys = schema["properties"].as_object().into_iter().flatten();
+        for (key, _) in keys.filter(|(_, field)| schema::has_format(field, &["wiki-folder"])) {
+            let Some((wiki, _)) = self.host_setting(layers, "wiki", |config| config.wiki.as_ref())
+            else {
+                continue;
+            };
+            for settings in [&mut entry.settings, &mut vouched] {
+                settings.entry(key).or_insert(wiki.folder.as_str().into());
+            }
+        }
+
+        let pinned =
+            entry.sha256.as_ref().filter(|pinned| !pinned.eq_ignore_ascii_case(&source.sha256));
+        let unreadable = source
+            .file
+            .as_ref()
+            .filter(|_| source.sha256.is_empty())
+            .and_then(|file| disk::read(file, limits::COMPONENT).err());
+        let cause = unreadable.map(|error| anyhow!("cannot be read: {error}"));
+        let cause = cause.or(pinned
+            .map(|pinned| anyhow!("has the sha256 {}, not the pinned {pinned}", source.sha256)));
+        let mut policy = Policy {
+            name: name.to_owned(),
+            mode: entry.mode.unwrap_or_default(),
+            on_failure: entry.on_failure.unwrap_or_default(),
+            broken: cause.map(|cause| Failure::unloadable(&source, &cause).to_string()),
+            source,
+            settings: "{}".to_owned(),
+            grants: entry.grants.unwrap_or_default(),
+            rules: entry.rules,
+            ignore: entry.ignore.into_iter().collect(),
+            routes: Routes::default(),
+        };
+        if policy.mode != Mode::Off && policy.broken.is_none() {
+            match self.settle(&mut policy, layers, [entry.settings, vouched], &mut added) {
+                Ok(manifest) if !is_configured && wit::has_flag(&manifest, "offByDefault") => {
+                    policy.mode = Mode::Off
+                }
+                Ok(manifest) => self.list_rules(&policy, &manifest, &added),
+                Err(failure) => policy.broken = Some(failure.to_string()),
+            }
+        }
+        Some(policy)
+    }
+
+    fn hold_policy(&mut self, name: &str) {
+        self.held.push(format!("the policy {name}"));
+        self.resolved.plan.waiting_policies.push(name.to_owned());
+    }
+
+    /// What an untrusted entry may do over the trusted ones beneath it.
+    fn without_what_waits(
+        &mut self,
+        name: &str,
+        layer: &Layer,
+        mut over: PolicyConfig,
+        beneath: Option<&PolicyConfig>,
+        source: &Source,
+        schema: &Value,
+    ) -> PolicyConfig {
+        if source.file.is_some() || over.component.is_some() {
+            let is_same =
+                layer.components.get(name).is_none_or(|it| it.as_ref() == Some(&source.sha256));
+            if !is_same || (over != PolicyConfig::default() && Some(&over) != beneath) {
+                self.hold_policy(name);
+            }
+            return PolicyConfig::default();
+        }
+        beneath.into_iter().for_each(|beneath| layers::drop_repeats(&mut over, beneath));
+        let held = layers::hold_back(&mut over, beneath, schema);
+        self.held.extend(held.into_iter().map(|key| format!("{name}.{key}")));
+        over
+    }
+
+    /// The manifest under these settings, if both its schema and the policy take them.
+    fn describe(
+        &self,
+        source: &Source,
+        settings: &Value,
+    ) -> Result<Result<wit::Manifest, Fault>, Failure> {
+        Ok(match self.runtime.describe(source, &settings.to_string()) {
+            Ok(manifest) => schema::validate(&schema_of(&manifest), settings).map(|()| manifest),
+            Err(Failure::Refused(message)) => {
+                schema::validate(&self.settings_schema(source), settings).and_then(|()| {
+                    // A refusal may begin with the dotted key that it is about.
+                    let named = message
+                        .split(": ")
+                        .take(2)
+                        .map(|keys| keys.split('.').map(str::to_owned).collect::<Vec<_>>());
+                    let keys = named
+                        .into_iter()
+                        .find(|keys| settings.get(&keys[0]).is_some())
+                        .unwrap_or_default();
+                    Err(Fault { keys, message })
+                })
+            }
+            Err(failure) => return Err(failure),
+        })
+    }
+
+    /// Settles the policy's settings, routes and grants. An added entry that is at fault is left out; for
+    /// any other fault, the vouched settings or else the defaults stand in.
+    fn settle(
+        &mut self,
+        policy: &mut Policy,
+        layers: &[Layer],
+        [wanted, vouched]: [Settings; 2],
+        added: &mut Settings,
+    ) -> Result<wit::Manifest, Failure> {
+        let (none, mut faults) = (Settings::new(), 0);
+        let mut choices = [&wanted, &vouched, &none].into_iter().peekable();
+        let manifest = loop {
+            let settings = joined(choices.peek().unwrap_or(&&none), added);
+            let fault = match self.describe(&policy.source, &settings)? {
+                Ok(manifest) => {
+                    policy.settings = settings.to_string();
+                    break manifest;
+                }
+                Err(fault) => fault,
+            };
+            faults += 1;
+            if choices.len() == 3 {
+                self.report_setting(policy, layers, &fault, at(&settings, &fault.keys));
+            }
+            let entry = fault.keys.first_chunk().filter(|_| faults < MAX_FAULTS);
+            let left_out = entry.and_then(|[table, name]| {
+                added.get_mut(table)?.as_object_mut()?.shift_remove(name)
+            });
+            if left_out.is_none() && choices.next().is_none() && std::mem::take(added).is_empty() {
+                return Err(Failure::Refused(fault.message));
+            }
+        };
+        policy.routes = Routes::from(&manifest);
+        if policy.source.file.is_none() {
+            // Only settings that the user stands behind can widen what a bundled policy asks for.
+            let describe =
+                |settings: Value| self.runtime.describe(&policy.source, &settings.to_string());
+            let asking =
+                describe(joined(&vouched, added)).or_else(|_| describe(none.clone().into()))?;
+            policy.grants.extend(Grants::asked_by(&asking));
+        }
+        self.check_rule_names(policy, layers, &manifest);
+        Ok(manifest)
+    }
+
+    fn list_rules(&mut self, policy: &Policy, manifest: &wit::Manifest, added: &Settings) {
+        if policy.mode != Mode::Enforce {
+            return;
+        }
+        let mut settings: Value = serde_json::from_str(&policy.settings).unwrap_or_default();
+        settings
+            .as_object_mut()
+            .into_iter()
+            .for_each(|it| it.retain(|key, _| !added.contains_key(key)));
+        let component = policy.source.file.is_some().then_some(&policy.source.sha256);
+        let rules = &mut self.resolved.rules;
+        rules.insert(
+            policy.name.clone(),
+            digest((settings, &policy.ignore, component, policy.fails_closed())),
+        );
+        let declared = manifest.rules.iter().map(|rule| (&rule.name, &Value::Null));
+        let added = added.values().filter_map(Value::as_object).flatten();
+        for (rule, entry) in declared.chain(added) {
+            if policy.rules.get(rule).is_none_or(|level| *level > Level::Note) {
+                rules.insert(format!("{}/{rule}", policy.name), digest(entry));
+            }
+        }
+    }
+
+    fn check_rule_names(&mut self, policy: &Policy, layers: &[Layer], manifest: &wit::Manifest) {
+        let known = || manifest.rules.iter().map(|rule| rule.name.as_str());
+        let levels = policy.rules.keys().map(|rule| ("rules", rule, rule));
+        let ignored = policy
+            .ignore
+            .iter()
+            .flat_map(|(glob, rules)| rules.iter().map(move |rule| ("ignore", glob, rule)));
+        for (section, key, rule) in levels.chain(ignored) {
+            if !manifest.rules.is_empty()
+                && (section, rule.as_str()) != ("ignore", "*")
+                && !known().any(|name| name == rule)
+            {
+                let message = format!(
+                    "{}: there is no rule `{rule}`{}",
+                    policy.name,
+                    did_you_mean(rule, known())
+                );
+                let keys = ["policies", &policy.name, section, key].map(str::to_owned);
+                let mut files = layers.iter().rev().map(|layer| &layer.file);
+                let Some(file) = files.find(|file| at(&file.value, &keys).is_some()) else {
+                    continue;
+                };
+                self.report(&file.path, file.fault(&keys, &message));
+                self.resolved.plan.errors_block |=
+                    policy.fails_closed() && policy.mode == Mode::Enforce;
+            }
+        }
+    }
+
+    /// Blames the uppermost file that has this value there, or else any settings for the policy.
+    fn report_setting(
+        &mut self,
+        policy: &Policy,
+        layers: &[Layer],
+        fault: &Fault,
+        value: Option<&Value>,
+    ) {
+        let (name, message) = (&policy.name, format!("{}: {}", policy.name, fault.message));
+        let keys: Vec<String> =
+            fault.keys.iter().map(|key| key.split('@').next().unwrap_or(key).to_owned()).collect();
+        let mut places = Vec::new();
+        for Layer { file, .. } in layers.iter().filter(|layer| layer.entry(name).is_some()) {
+            let whole = [&["policies", name, "settings"].map(str::to_owned), &keys[..]].concat();
+            places.push((
+                file.value["policies"][name]["settings"].clone(),
+                &file.path,
+                file.fault(&whole, &message),
+            ));
+            let toml = file.settings_files.get(name);
+            places.extend(toml.map(|it| {
+                (it.settings().unwrap_or_default().into(), &it.path, it.fault(&keys, &message))
+            }));
+        }
+        let likeness = |settings: &Value| {
+            let depth = (0..=keys.len())
+                .take_while(|&depth| at(settings, &keys[..depth]).is_some())
+                .count();
+            (!settings.is_null(), depth, at(settings, &keys) == value)
+        };
+        match places.into_iter().max_by_key(|(settings, ..)| likeness(settings)) {
+            Some((_, path, error)) => self.report(path, error),
+            None => self.resolved.plan.errors.push(message),
+        }
+        self.resolved.plan.errors_block |= policy.fails_closed() && policy.mode == Mode::Enforce;
+    }
+}
