@@ -1,8 +1,12 @@
 //! Credentials in text.
 
+mod conceal;
+
 use std::ops::Range;
 
 use memchr::memmem;
+
+pub use conceal::{CONCEALED, Concealed, conceal};
 
 /// What stands in place of a masked secret.
 pub const MASK: &str = "[redacted]";
@@ -28,10 +32,19 @@ const TOKENS: &[(&[&str], usize, &str)] = &[
     (&["xoxb-", "xoxp-", "xoxa-", "xapp-"], 24, "a Slack token"),
     (&["AKIA", "ASIA"], 16, "an AWS access key"),
     (&["AIza"], 35, "a Google API key"),
+    (&["GOCSPX-"], 28, "a Google client secret"),
     (&["sk_live_", "rk_live_", "whsec_"], 20, "a Stripe key"),
     (&["npm_"], 36, "an npm token"),
     (&["pypi-AgE"], 50, "a PyPI token"),
     (&["hf_"], 34, "a Hugging Face token"),
+    (&["gsk_"], 48, "a Groq API key"),
+    (&["xai-"], 60, "an xAI API key"),
+    (&["dop_v1_", "doo_v1_"], 60, "a DigitalOcean token"),
+    (&["dckr_pat_"], 27, "a Docker token"),
+    (&["shpat_", "shpss_"], 32, "a Shopify token"),
+    (&["sbp_", "sb_secret_"], 30, "a Supabase key"),
+    (&["lin_api_"], 40, "a Linear key"),
+    (&["AGE-SECRET-KEY-1"], 58, "an age key"),
 ];
 const PLACEHOLDERS: &[&str] =
     &["example", "xxxx", "your", "placeholder", "redacted", "dummy", "000000"];
@@ -83,9 +96,14 @@ fn run_end(text: &str, from: usize, belongs: impl Fn(u8) -> bool) -> usize {
 }
 
 fn shaped(text: &str) -> Vec<Secret> {
-    let bytes = text.as_bytes();
     let mut found = private_keys(text);
-    let mut start = 0;
+    found.extend(tokens(text, &issuer));
+    found
+}
+
+/// The long runs of token characters that `kind_of` knows.
+fn tokens(text: &str, kind_of: &dyn Fn(&str) -> Option<&'static str>) -> Vec<Secret> {
+    let (bytes, mut found, mut start) = (text.as_bytes(), Vec::new(), 0);
     // Looking back from the far end of each window passes over most bytes of ordinary text.
     while let Some(window) = bytes.get(start..start + SHORTEST) {
         if let Some(gap) = window.iter().rposition(|&byte| !is_token_byte(byte)) {
@@ -93,16 +111,25 @@ fn shaped(text: &str) -> Vec<Secret> {
             continue;
         }
         let end = run_end(text, start + SHORTEST, is_token_byte);
-        // In JSON text, a token can follow the letter of a `\n`.
-        let start_of_token =
-            start + usize::from(text[..start].ends_with('\\') && bytes[start] == b'n');
+        let start_of_token = start + escape_length(&text[..start], &bytes[start..end]);
         found.extend(
-            issuer(&text[start_of_token..end])
+            kind_of(&text[start_of_token..end])
                 .map(|kind| Secret { kind, span: start_of_token..end }),
         );
         start = end;
     }
     found
+}
+
+/// How much of `run` ends an escape that began before it: `\n` in JSON, `%3D` in an address, a colour.
+fn escape_length(before: &str, run: &[u8]) -> usize {
+    let digits = run.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    match (before.as_bytes().last(), run[0]) {
+        (Some(b'\\'), b'n' | b'r' | b't') => 1,
+        (Some(b'%'), b'0'..=b'9') => 2,
+        (Some(b'[' | b';'), _) if matches!(run.get(digits), Some(b'm' | b'K')) => digits + 1,
+        _ => 0,
+    }
 }
 
 fn issuer(token: &str) -> Option<&'static str> {
@@ -116,16 +143,25 @@ fn issuer(token: &str) -> Option<&'static str> {
 }
 
 fn private_keys(text: &str) -> Vec<Secret> {
-    const LABEL: &str = "PRIVATE KEY-----";
-    let keys = memmem::find_iter(text.as_bytes(), LABEL).filter_map(|at| {
+    /// Room for a key of 16,384 bits with a file's name before each line.
+    const LONGEST: usize = 32 << 10;
+    let is_base64 = |byte: u8| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte);
+    let has_line = |body: &str, length: usize| {
+        body.as_bytes().split(|byte| !is_base64(*byte)).any(|line| line.len() >= length)
+    };
+    let keys = memmem::find_iter(text.as_bytes(), "PRIVATE KEY").filter_map(|at| {
         let near = text.ceil_char_boundary(at.saturating_sub(24));
         let start = near + text[near..at].rfind("-----BEGIN ")?;
-        let body = at + LABEL.len();
-        let end = run_end(text, body, |byte| {
-            byte.is_ascii_alphanumeric() || b"+/=\\ \t\r\n".contains(&byte)
-        });
-        let has_key = text[body..end].split([' ', '\n', '\\']).any(|line| line.len() >= 40);
-        has_key.then(|| Secret {
+        let labels = ["PRIVATE KEY-----", "PRIVATE KEY BLOCK-----"];
+        let body = at + labels.iter().find(|label| text[at..].starts_with(**label))?.len();
+        // Up to its last line, a key may have headers, line numbers or the marks of a diff in it.
+        let ahead = &text[body..text.floor_char_boundary(body + LONGEST)];
+        let closed = memmem::find(ahead.as_bytes(), b"-----END ");
+        let end = match closed.filter(|length| has_line(&ahead[..*length], 60)) {
+            Some(length) => body + length,
+            None => run_end(text, body, |byte| is_base64(byte) || b"\\ \t\r\n".contains(&byte)),
+        };
+        has_line(&text[body..end], 40).then(|| Secret {
             kind: "a private key",
             span: start..start + text[start..end].trim_end().len(),
         })
@@ -135,12 +171,16 @@ fn private_keys(text: &str) -> Vec<Secret> {
 
 /// Whether a token has a stretch as varied as random characters are, and no word of a placeholder.
 fn looks_real(token: &str) -> bool {
-    let lower = token.to_ascii_lowercase();
     let is_random = |part: &str| {
         let distinct = part.bytes().fold(0u128, |seen, byte| seen | 1 << (byte & 127)).count_ones();
         part.len() >= 12 && distinct >= 8 && part.bytes().any(|byte| !byte.is_ascii_lowercase())
     };
-    !PLACEHOLDERS.iter().any(|word| lower.contains(word)) && token.split(['-', '_']).any(is_random)
+    !is_placeholder(token) && token.split(['-', '_']).any(is_random)
+}
+
+fn is_placeholder(token: &str) -> bool {
+    let lower = token.to_ascii_lowercase();
+    PLACEHOLDERS.iter().any(|word| lower.contains(word))
 }
 
 fn suspects(text: &str) -> Vec<Range<usize>> {

@@ -1,0 +1,91 @@
+//! Build output, caches and temporary files.
+
+use harness_policy::Context;
+
+use crate::call::Call;
+use crate::secrets;
+use crate::words::{below, fits, is_among, name};
+
+const TEMPORARY_PLACES: &str = "/tmp /private/tmp /var/tmp /private/var/tmp /var/folders \
+    /private/var/folders /dev/shm /var/cache /var/lib/apt/lists ~/.cache ~/Library/Caches ~/.npm \
+    ~/.cargo/registry ~/.gradle/caches ~/.m2/repository ~/Library/Developer/Xcode/DerivedData";
+
+/// Only tools write these.
+const MADE_BY_TOOLS: &str = "node_modules __pycache__ .*_cache .*-cache .cache .next .nuxt .turbo \
+    .svelte-kit .astro .vite .angular .gradle .dart_tool .tox .nox .venv .nyc_output .coverage \
+    .hypothesis .ipynb_checkpoints .eslintcache *.egg-info *.pyc *.pyo *.o *.class *.tsbuildinfo \
+    .DS_Store Thumbs.db *.swp";
+/// Folders of output, unless git tracks what is in them.
+const OUTPUT_FOLDERS: &str = "build _build .build dist dist-* out .output target obj coverage \
+    htmlcov tmp .tmp temp venv _site cmake-build-* test-results playwright-report storybook-static \
+    DerivedData";
+const OUTPUT_FILES: &str = "*.tmp *.temp *.bak *.orig *.rej *~ *.log *.pid *.out *.prof *.pprof \
+    *.test *.exe *.so *.dylib *.a *.whl *-wal *-shm coverage.{xml,json,html,txt} lcov.info *.lock \
+    *-lock.json *-lock.yaml";
+/// Folders of output, if git ignores them.
+const IGNORED_FOLDERS: &str = "bin lib libs pkg vendor deps gen generated __generated__ public site \
+    static env log logs cache *build* *dist* *-out output artifacts reports release Release debug \
+    Debug Pods bower_components .yarn .pnpm-store .terraform .docusaurus .expo .vercel .wrangler \
+    .serverless .bundle .eggs .stack-work bazel-*";
+/// Ignored files that no build makes again.
+const PRECIOUS_FILES: &str =
+    "*.local *.local.* local_* *.db *.sqlite *.sqlite3 *.md *.csv *.sql *.ipynb";
+
+/// When a path may be lost, by its name. Strongest last.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Disposable {
+    Never,
+    IfIgnored,
+    UnlessTracked,
+    Always,
+}
+
+impl Disposable {
+    /// A folder's path ends with `/`. Only the names below `top` count.
+    pub fn of(call: &Call, path: &str, top: &str) -> Self {
+        let inside = below(path, top).unwrap_or(path).trim_end_matches('/');
+        let (last, names) = (name(path), || inside.split('/'));
+        let mut outside_source = names().take_while(|name| *name != "src");
+        if names().any(|name| fits(name, MADE_BY_TOOLS))
+            || call.is_listed(path, &call.settings.disposable)
+        {
+            Self::Always
+        } else if secrets::is_secret_file(call, path) {
+            Self::Never
+        } else if outside_source.any(|name| fits(name, OUTPUT_FOLDERS)) || fits(last, OUTPUT_FILES)
+        {
+            Self::UnlessTracked
+        } else if names().any(|name| fits(name, IGNORED_FOLDERS) || fits(name, OUTPUT_FOLDERS))
+            || !path.ends_with('/') && !fits(last, PRECIOUS_FILES)
+        {
+            Self::IfIgnored
+        } else {
+            Self::Never
+        }
+    }
+}
+
+/// A project or a home that lies in `/tmp` is not temporary, nor is what holds one.
+pub fn is_temporary(cx: &Context, path: &str) -> bool {
+    let is_in = |place: &str| {
+        let place = cx.absolute(place);
+        let is_near = |own: &str| {
+            below(own, &place).is_some() && below(path, own).or(below(own, path)).is_some()
+        };
+        below(path, &place).is_some() && !is_near(&cx.workspace) && !is_near(&cx.home)
+    };
+    TEMPORARY_PLACES.split(' ').any(is_in) || is_temporary_word(path)
+}
+
+/// A path that only the shell can expand, and that is sure to be a temporary one.
+pub fn is_temporary_word(word: &str) -> bool {
+    let from_variable = word.find('$').map_or("", |at| &word[at + 1..]);
+    let (variable, rest) = from_variable.split_once('/').unwrap_or_default();
+    let variable = variable.trim_start_matches('{').split([':', '}']).next().unwrap_or_default();
+    // Were the variable empty, `$TMPDIR/*` would be `/*`.
+    let names_a_file = rest.starts_with(|c: char| c.is_alphanumeric() || c == '.');
+    let is_given =
+        is_among(variable, "TMPDIR TMP TEMP RUNNER_TEMP XDG_RUNTIME_DIR") && names_a_file;
+    let is_made = word.contains("$(mktemp") || word.contains("`mktemp");
+    (is_made || is_given) && !word.split('/').any(|name| name == "..")
+}
