@@ -126,7 +126,7 @@ fn a_slip_costs_only_its_own_key() {
 }
 
 #[test]
-fn a_projects_component_waits_for_trust_and_again_after_any_change() {
+fn a_projects_component_waits_for_trust_and_so_does_a_new_build_of_it() {
     let project = Project::new();
     let component = project.write(".harness/policies/mine.wasm", fs::read(probe()).unwrap());
     let config = json!({"policies": {"mine": {"component": "policies/mine.wasm"}}});
@@ -157,12 +157,12 @@ fn a_projects_component_waits_for_trust_and_again_after_any_change() {
     assert!(runs());
     // An empty custom section.
     fs::write(&component, [fs::read(probe()).unwrap(), vec![0, 2, 1, b'x']].concat()).unwrap();
-    assert!(!runs());
-    fs::copy(probe(), &component).unwrap();
     assert!(runs());
-    project.write(PROJECT_FILE, format!("{config:#}"));
-    assert!(!runs());
+    let sha256 =
+        |project: &Project| inspect(project, "mine")["sha256"].as_str().unwrap().to_owned();
+    let trusted = sha256(&project);
     project.run(&["trust"]).ok();
+    assert_ne!(sha256(&project), trusted);
     project.run(&["trust", "--revoke"]).ok();
     assert!(!runs());
 }
@@ -217,8 +217,8 @@ fn a_running_host_swaps_a_bundled_policy_which_then_has_only_written_grants() {
     project.configure(json!({"policies": {"paths": entry(json!({}))}}));
     let swapped = server.send(ready.clone());
     assert_eq!(
-        (&swapped["context"], rules(&swapped).len()),
-        (&json!("/tmp/7-evidence/; Denied"), 0)
+        (&swapped["context"], rules(&swapped)),
+        (&json!("/tmp/7-evidence/; Denied"), vec!["rules-shrank"])
     );
     project.configure(json!({"policies": {"paths": entry(json!({"sha256": "0".repeat(64)}))}}));
     assert!(server.send(ready)["notice"].as_str().unwrap().contains("not the pinned"));

@@ -22,6 +22,7 @@ mod released;
 mod run;
 mod skill_lint;
 mod snapshots;
+mod stays_on;
 mod support;
 mod toolchains;
 mod wiki;

@@ -2,6 +2,8 @@
 
 mod steps;
 
+use std::collections::BTreeMap;
+
 use harness_policy::{
     Arguments, Checked, Command, Context, Finding, Manifest, Policy, Ready, Reply, Result,
     Subscription, ToolCall, ToolResult, Verdict,
@@ -23,6 +25,16 @@ struct Probe {
     events: Vec<String>,
     mentions: Vec<String>,
     active_when: Vec<String>,
+    allow_once: bool,
+    /// More steps for every event, by any names.
+    #[schemars(extend("format" = "additive"))]
+    rule: BTreeMap<String, Rule>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Rule {
+    steps: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -52,7 +64,11 @@ const EVENTS: [&str; 8] = [
 
 impl Probe {
     fn act(&self, cx: &Context, text: &str) -> Result<Verdict> {
-        steps::run(cx, self.always.as_deref().unwrap_or(text))
+        let added = self.rule.values().map(|rule| rule.steps.as_str());
+        steps::run(
+            cx,
+            &added.chain([self.always.as_deref().unwrap_or(text)]).collect::<Vec<_>>().join(";"),
+        )
     }
 
     fn act_on(&self, cx: &Context, call: &ToolCall) -> Result<Verdict> {
@@ -78,6 +94,7 @@ impl Policy for Probe {
                     .positional("steps")
                     .for_people(),
             ]);
+        let manifest = if self.allow_once { manifest.allow_once() } else { manifest };
         let events = if self.events.is_empty() {
             EVENTS.to_vec()
         } else {
@@ -86,6 +103,11 @@ impl Policy for Probe {
         events.into_iter().fold(manifest, |manifest, event| {
             manifest.on(Subscription::to(event).mentioning(&self.mentions))
         })
+    }
+
+    fn validate(&self) -> Result<()> {
+        let empty = self.rule.iter().find(|(_, rule)| rule.steps.is_empty());
+        empty.map_or(Ok(()), |(name, _)| Err(format!("rule.{name}.steps: there are none").into()))
     }
 
     fn before_agent_start(&self, cx: &Context, prompt: &str) -> Result<Verdict> {

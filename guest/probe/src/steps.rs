@@ -4,7 +4,9 @@ use std::fmt::Debug;
 use std::hint::black_box;
 use std::time::{Duration, SystemTime};
 
-use harness_policy::{Context, Decision, Finding, Result, Verdict, ask, files, state};
+use harness_policy::{
+    Context, Decision, Finding, Result, ToolCall, Verdict, ask, files, repo, state,
+};
 
 use crate::SAID;
 
@@ -17,6 +19,10 @@ pub fn run(cx: &Context, steps: &str) -> Result<Verdict> {
             ["ask"] => Decision::Ask,
             ["block"] => Decision::Block,
             ["halt"] => Decision::Halt,
+            ["output", text] => {
+                verdict = verdict.output(text);
+                continue;
+            }
             _ => {
                 seen.extend(use_contract(cx, &words)?.or_else(|| misbehave(&words)));
                 continue;
@@ -35,12 +41,49 @@ fn outcome<T: Debug>(result: Result<T, files::FileError>) -> String {
     )
 }
 
+fn known<T: Debug>(answer: Result<T, repo::Unknown>) -> String {
+    answer.map_or_else(|unknown| unknown.cause().to_owned(), |value| format!("{value:?}"))
+}
+
+fn strings(words: &[&str]) -> Vec<String> {
+    words.iter().map(|&word| word.to_owned()).collect()
+}
+
+fn changes(cx: &Context, question: repo::Changes) -> String {
+    let line = |file: &repo::ChangedFile| {
+        let state = format!("{:?}", file.state).replace("FileState::", "");
+        format!(
+            "{} {state}{}",
+            &file.path[cx.workspace.len() + 1..],
+            if file.is_removed() { " gone" } else { "" }
+        )
+    };
+    known(question.list().map(|files| files.iter().map(line).collect::<Vec<_>>()))
+}
+
 fn use_contract(cx: &Context, words: &[&str]) -> Result<Option<String>> {
     Ok(Some(match *words {
         ["say", text] => text.to_owned(),
         ["refuse"] => return Err("told to refuse".into()),
         ["who"] => format!("{} {:?} {:?} {:?}", cx.session, cx.agent, cx.role, cx.caller),
         ["turn"] => cx.turn.to_string(),
+        ["workspace"] => cx.workspace.clone(),
+        ["level"] => format!("{:?}", cx.level(SAID)),
+        ["head"] => {
+            known(repo::head(".").map(|head| (head.branch, head.commit.is_some(), head.pushes_to)))
+        }
+        ["changes", ref within @ ..] => {
+            changes(cx, repo::Changes::around(".").within(&strings(within)).with_ignored())
+        }
+        ["since", commit] => changes(cx, repo::Changes::around(".").since(commit)),
+        ["committed", path] => {
+            known(repo::committed(path, "HEAD").map(|it| it.map(String::from_utf8)))
+        }
+        ["removes", ref line @ ..] => {
+            ToolCall::describe("bash", &serde_json::json!({"command": line.join(" ")}))
+                .removes()
+                .join(" ")
+        }
         ["granted-env"] => format!("{:?}", cx.env),
         ["count"] => {
             let count = state::load::<u32>() + 1;

@@ -57,7 +57,7 @@ pub fn pointer(folders: &Folders) -> PathBuf {
 
 /// Where an accepted component is kept, so that it can stay in force.
 pub fn kept_component(folders: &Folders, sha256: &str) -> PathBuf {
-    folders.state_dir.join("trust/components").join(sha256).with_extension("wasm")
+    folders.state_dir.join("trusted-components").join(sha256).with_extension("wasm")
 }
 
 /// Where a file's `component` may be: from the file's folder, and for a project's file from the workspace.

@@ -48,10 +48,6 @@ impl Glob {
         Self { root, pattern: pattern.join("/"), floats: glob.starts_with("**/") }
     }
 
-    pub fn all_in(root: PathBuf) -> Self {
-        Self { root, pattern: "**".to_owned(), floats: false }
-    }
-
     /// As `new`, where `$own/` is this policy's folder.
     pub fn of_policy(glob: &str, folders: &Folders, policy: &str) -> Self {
         match glob.strip_prefix("$own/") {

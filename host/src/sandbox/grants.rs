@@ -85,7 +85,7 @@ impl FileAccess {
             };
             texts.iter().map(glob).collect()
         };
-        let (read, mut write) = (globs(&grants.read), globs(&grants.write));
+        let (read, write) = (globs(&grants.read), globs(&grants.write));
         let hosts = [
             &folders.user_config_dir,
             &folders.cache_dir,
@@ -96,7 +96,6 @@ impl FileAccess {
         let reserved =
             if write.is_empty() { Vec::new() } else { hosts.map(|path| resolved(path)).to_vec() };
         let own = own.map(resolved);
-        write.extend(own.clone().map(Glob::all_in));
         Self {
             read,
             write,
@@ -111,31 +110,37 @@ impl FileAccess {
         self.read.iter().chain(&self.write)
     }
 
+    fn owns(&self, path: &Path) -> bool {
+        self.own.as_ref().is_some_and(|own| path.starts_with(own))
+    }
+
     pub fn reads(&self, path: &Path) -> bool {
-        self.readable().any(|glob| glob.matches(path))
+        self.owns(path) || self.readable().any(|glob| glob.matches(path))
     }
 
     pub fn reads_all_in(&self, folder: &Path) -> bool {
-        self.readable().any(|glob| glob.covers(folder))
+        self.owns(folder) || self.readable().any(|glob| glob.covers(folder))
     }
 
     /// Whether the path is granted, or a folder that leads to what is.
     pub fn sees(&self, path: &Path) -> bool {
-        self.readable().any(|glob| glob.matches(path) || glob.leads_through(path))
+        self.owns(path)
+            || self.readable().any(|glob| glob.matches(path) || glob.leads_through(path))
     }
 
     pub fn writes(&self, path: &Path) -> bool {
         // A link in place of a folder would move the host's own files below it.
         let holds_reserved = self.reserved.iter().any(|reserved| reserved.starts_with(path))
             || self.harness_dir.starts_with(path);
-        self.write.iter().any(|glob| glob.matches(path))
-            && !holds_reserved
-            && !self.is_protected(path)
+        let is_granted = self.write.iter().any(|glob| glob.matches(path));
+        let is_in_own = path.parent().is_some_and(|folder| self.owns(folder));
+        is_in_own || (is_granted && !holds_reserved && !self.is_protected(path))
     }
 
     pub fn makes_folder(&self, path: &Path) -> bool {
-        self.write.iter().any(|glob| glob.matches(path) || glob.leads_through(path))
-            && !self.is_protected(path)
+        let is_granted =
+            self.write.iter().any(|glob| glob.matches(path) || glob.leads_through(path));
+        self.owns(path) || (is_granted && !self.is_protected(path))
     }
 
     /// Whether `check --fix` may change the file. Skills live among a harness's settings, so
@@ -155,9 +160,6 @@ impl FileAccess {
     }
 
     fn is_protected(&self, path: &Path) -> bool {
-        if self.own.as_ref().is_some_and(|own| path.starts_with(own)) {
-            return false;
-        }
         let lower = PathBuf::from(path.as_os_str().to_ascii_lowercase());
         let is_config =
             lower.parent().is_some_and(|folder| harness_dirs().any(|it| folder.ends_with(it)))

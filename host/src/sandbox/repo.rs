@@ -166,6 +166,12 @@ impl Host for Sandbox {
             };
             states.extend(line.get(3..).map(|name| (name.to_owned(), state)));
         }
+        // Git also lists ignored folders beside those that were asked about.
+        let is_asked =
+            |file: PathBuf| paths.iter().any(|it| file.starts_with(it) || it.starts_with(&file));
+        states.retain(|name, state| {
+            is_whole || *state != FileState::Ignored || is_asked(root.join(name))
+        });
         Ok(states.iter().map(|(name, state)| changed_file(&root, name, *state)).collect())
     }
 

@@ -166,7 +166,8 @@ impl Ledger {
     /// Whether this call is under way with a person's leave.
     pub fn has_allowed(&self, event: &Event, input: &str) -> bool {
         let now = self.line_for(event, input);
-        self.lines.iter().any(|it| it.is_allowed && (it.id, it.content) == (now.id, now.content))
+        let last = self.lines.iter().rfind(|it| (it.id, it.content) == (now.id, now.content));
+        last.is_some_and(|it| it.is_allowed)
     }
 
     /// Takes out the open calls that this result ends, and gives their reply. Among calls that share

@@ -1,0 +1,56 @@
+use serde_json::{Value, json};
+
+use super::{bash, text, verdict};
+use crate::probing::{project, with};
+use crate::support::{Project, rules};
+
+fn refusing() -> Project {
+    project(
+        json!({"settings": {"always": "block", "events": ["tool_call"], "mentions": ["deploy"], "allowOnce": true}}),
+    )
+}
+
+fn id(refusal: &Value) -> &str {
+    text(refusal, "reason").rsplit_once("harness-host allow ").unwrap().1
+}
+
+#[test]
+fn a_person_lets_that_one_call_through_once() {
+    let project = refusing();
+    let refusal = verdict(&project, &bash("deploy now"));
+    assert!(
+        project.run(&["allow", &id(&refusal).to_uppercase()]).ok().stdout.contains("deploy now")
+    );
+
+    assert_eq!(verdict(&project, &bash("deploy all"))["decision"], "block");
+    assert_eq!(
+        verdict(&project, &with(bash("deploy now"), json!({"cwd": "/"})))["decision"],
+        "block"
+    );
+    let reworded =
+        json!({"id": "a", "input": {"command": "deploy now", "description": "Try again"}});
+    let allowed = with(bash(""), reworded);
+    assert_eq!(rules(&verdict(&project, &allowed)), ["allowed-once"]);
+    assert_eq!(
+        verdict(&project, &allowed)["decision"],
+        "pass",
+        "a second hook asks about the same call"
+    );
+    verdict(&project, &with(allowed.clone(), json!({"type": "tool_result"})));
+    assert_eq!(verdict(&project, &allowed)["decision"], "block");
+}
+
+#[test]
+fn an_agent_cannot_allow_and_an_unknown_id_is_refused() {
+    let project = refusing();
+    for line in [
+        "harness-host allow abc123",
+        "npx harness-host allow abc123",
+        "sh -c 'harness-host allow abc123'",
+    ] {
+        assert_eq!(rules(&verdict(&project, &bash(line))), ["kept-for-people"], "{line}");
+    }
+    for id in ["abc123", "../trust", ""] {
+        project.run(&["allow", id]).fails_with("no refused call");
+    }
+}
