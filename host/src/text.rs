@@ -1,6 +1,7 @@
 //! Small helpers for text that people read.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 
 /// Control characters other than newline and tab, and those that reorder text.
 pub fn drives_terminal(c: char) -> bool {
@@ -18,6 +19,11 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         if drives_terminal(c) { safe.extend(c.escape_default()) } else { safe.push(c) }
     }
     Cow::Owned(safe)
+}
+
+/// A path for a terminal, on one line whatever it holds.
+pub fn printable_path(path: &std::path::Path) -> String {
+    printable(&path.to_string_lossy()).replace('\n', "\\n").replace('\t', "\\t")
 }
 
 /// The text as one printable line of at most `width` characters.
@@ -75,20 +81,36 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
 pub struct Lines<'a> {
     bytes: &'a [u8],
     starts: Vec<usize>,
+    /// The last offset and its column, so that many on one long line cost no more than the line.
+    last: Cell<(usize, usize)>,
 }
 
 impl<'a> Lines<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
         let first = if bytes.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
         let breaks = bytes.iter().enumerate().filter(|&(_, &byte)| byte == b'\n');
-        Self { bytes, starts: [first].into_iter().chain(breaks.map(|(at, _)| at + 1)).collect() }
+        let starts = [first].into_iter().chain(breaks.map(|(at, _)| at + 1)).collect();
+        Self { bytes, starts, last: Cell::new((first, 1)) }
     }
 
     pub fn position(&self, offset: usize) -> (usize, usize) {
         let offset = offset.clamp(self.starts[0], self.bytes.len());
         let line = self.starts.partition_point(|&start| start <= offset);
-        let before = String::from_utf8_lossy(&self.bytes[self.starts[line - 1]..offset]);
-        (line, before.chars().count() + 1)
+        let start = self.starts[line - 1];
+        let characters = |from, to| String::from_utf8_lossy(&self.bytes[from..to]).chars().count();
+        let column = match self.last.get() {
+            (last, column) if (start..=offset).contains(&last) => column + characters(last, offset),
+            (last, column)
+                if last > offset
+                    && last - offset < offset - start
+                    && self.starts.get(line).is_none_or(|next| last < *next) =>
+            {
+                column.saturating_sub(characters(offset, last))
+            }
+            _ => 1 + characters(start, offset),
+        };
+        self.last.set((offset, column));
+        (line, column)
     }
 }
 
@@ -105,6 +127,10 @@ mod tests {
     #[test]
     fn columns_count_characters_and_no_byte_order_mark() {
         let lines = Lines::new("\u{feff}é: x\r\nab".as_bytes());
+        assert_eq!(
+            [7, 6, 5, 10, 7].map(|at| lines.position(at)),
+            [(1, 4), (1, 3), (1, 2), (2, 1), (1, 4)]
+        );
         assert_eq!([0, 5, 11, 99].map(|at| lines.position(at)), [(1, 1), (1, 2), (2, 2), (2, 3)]);
     }
 }

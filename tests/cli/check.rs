@@ -146,3 +146,48 @@ fn text_stays_text_in_every_format() {
     assert!(result["message"]["text"].as_str().unwrap().contains("{{bad}}"));
     assert_eq!(sarif["runs"][0]["tool"]["driver"]["rules"][0]["id"], result["ruleId"]);
 }
+
+#[test]
+fn github_gets_paths_from_the_repositorys_root_and_the_fields_that_it_requires() {
+    let project = crate::probing::project(json!({}));
+    project.write("app/.harness/config.json", "{}");
+    project.write("app/src/a.probe", "é bad, bad");
+    let report = |format| {
+        let mut check = project.command(&["check", "--format", format]);
+        crate::support::Output::of(check.current_dir(project.root.join("app/src")), "")
+    };
+    assert!(report("github").stdout.starts_with("::error file=app/src/a.probe,line=1,col=3,"));
+    let run = report("sarif").json()["runs"][0].take();
+    let place = json!({
+        "artifactLocation": {"uri": "app/src/a.probe"},
+        "region": {"startLine": 1, "startColumn": 3, "endLine": 1, "endColumn": 6},
+    });
+    assert_eq!(run["results"][0]["locations"][0]["physicalLocation"], place);
+    assert_ne!(run["results"][0]["partialFingerprints"], run["results"][1]["partialFingerprints"]);
+    for key in ["shortDescription", "fullDescription", "help"] {
+        assert_ne!(run["tool"]["driver"]["rules"][0][key]["text"].as_str().unwrap(), "", "{key}");
+    }
+}
+
+#[test]
+fn many_findings_on_one_long_line_keep_their_columns_and_a_path_stays_on_its_line() {
+    let project = crate::probing::project(json!({}));
+    project.write("new\nline.probe", "é bad ".repeat(500));
+    let text = project.run(&["check"]).stdout;
+    assert!(
+        text.contains("new\\nline.probe:1:3\n") && text.contains("new\\nline.probe:1:2997\n"),
+        "{text}"
+    );
+}
+
+#[test]
+fn the_pre_commit_entry_takes_a_file_that_is_named_like_a_flag() {
+    let project = crate::probing::project(json!({}));
+    project.write("-a.probe", "bad");
+    let hooks =
+        std::fs::read_to_string(crate::support::repository(".pre-commit-hooks.yaml")).unwrap();
+    let entry =
+        hooks.lines().find_map(|line| line.trim().strip_prefix("entry: harness-host ")).unwrap();
+    let arguments: Vec<&str> = entry.split(' ').chain(["-a.probe"]).collect();
+    assert!(project.run(&arguments).stdout.contains("probe/said"));
+}

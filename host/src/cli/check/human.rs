@@ -9,9 +9,11 @@ use crate::engine::check::fix::is_fixable;
 use crate::events::{Finding, Severity};
 use crate::limits;
 use crate::store::disk;
-use crate::text::{count, drives_terminal, printable};
+use crate::text::{count, drives_terminal, printable, printable_path};
 
 const MAX_EXCERPT_LINES: usize = 3;
+/// How much of a long line is quoted on each side of a span's start, in bytes.
+const REACH: usize = 400;
 
 pub fn print(
     out: &mut impl Write,
@@ -63,6 +65,8 @@ pub fn print(
 fn excerpt(finding: &Finding, contents: &[u8]) -> Option<(String, std::ops::Range<usize>)> {
     let span =
         finding.span.clone().filter(|span| !span.is_empty() && span.end <= contents.len())?;
+    let (first, last) = (span.start.saturating_sub(REACH), contents.len().min(span.start + REACH));
+    let (contents, span) = (&contents[first..last], span.start - first..span.end.min(last) - first);
     let start =
         contents[..span.start].iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
     let lines = contents[span.start..span.end]
@@ -102,17 +106,22 @@ fn render(renderer: &Renderer, finding: &Finding, contents: &[u8]) -> String {
     );
     let mut group = Group::with_title(level.primary_title(title).id(id));
     if let Some(file) = &finding.path {
-        let (file, line) =
-            (printable(&file.to_string_lossy()).into_owned(), finding.line.unwrap_or(1));
+        let (file, line, column) =
+            (printable_path(file), finding.line.unwrap_or(1), finding.column.unwrap_or(1));
+        let place = Origin::path(file.clone()).line(line).char_column(column);
         group = match excerpt(finding, contents) {
-            Some((text, span)) => group.element(
-                Snippet::source(text)
-                    .path(file)
+            Some((text, span)) => {
+                let starts_its_line = text[..span.start].chars().count() + 1 == column;
+                let quote = Snippet::source(text)
                     .line_start(line)
-                    .annotation(AnnotationKind::Primary.span(span)),
-            ),
-            None => group
-                .element(Origin::path(file).line(line).char_column(finding.column.unwrap_or(1))),
+                    .annotation(AnnotationKind::Primary.span(span));
+                if starts_its_line {
+                    group.element(quote.path(file))
+                } else {
+                    group.element(place).element(quote)
+                }
+            }
+            None => group.element(place),
         };
     }
     renderer.render(&[group.elements(

@@ -1,5 +1,6 @@
 mod formats;
 mod human;
+mod sarif;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -77,7 +78,12 @@ impl Check {
         let all = report.findings.len();
         report.findings.retain(|finding| self.notes || finding.is_alarm());
         let hidden_notes = all - report.findings.len();
-        let paths = report.findings.iter_mut().filter_map(|finding| finding.path.as_mut());
+        // GitHub takes paths from the repository's root, wherever the command is run.
+        let workspace = &host.folders.workspace;
+        let root = workspace.ancestors().find(|it| it.join(".git").exists()).unwrap_or(workspace);
+        let is_for_github = matches!(self.format, Format::Sarif | Format::Github);
+        let paths =
+            report.findings.iter_mut().filter_map(|it| it.path.as_mut().filter(|_| !is_for_github));
         for path in paths.chain(report.mended.iter_mut().map(|mended| &mut mended.path)) {
             *path = path.strip_prefix(&cwd).unwrap_or(path).to_owned();
         }
@@ -87,8 +93,8 @@ impl Check {
             _ if self.diff => formats::diff(&mut raw, &report.mended)?,
             Format::Text => human::print(&mut output::stdout(), &report, hidden_notes, !self.fix)?,
             Format::Json => output::json_line(&mut raw, &formats::json(&report))?,
-            Format::Sarif => output::json_line(&mut raw, &formats::sarif(&host, &report))?,
-            Format::Github => formats::github(&mut raw, &report)?,
+            Format::Sarif => output::json_line(&mut raw, &sarif::log(&host, &report, root))?,
+            Format::Github => formats::github(&mut raw, &report, root)?,
         }
         raw.flush()?;
         let has_error = report
