@@ -5,6 +5,7 @@ mod check;
 mod completions;
 mod config;
 mod contract;
+mod doctor;
 mod drift;
 mod embed;
 mod faults;

@@ -2,11 +2,12 @@ use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::{Global, output};
 use crate::Host;
-use crate::harnesses::install::{FileChange, Installation};
+use crate::harnesses::install::{FileChange, Installation, is_installed};
+use crate::harnesses::version::{self, Age};
 use crate::harnesses::{AnyHarness, Scope};
 use crate::store::{Folders, disk};
 use crate::text::printable;
@@ -47,7 +48,9 @@ impl Install {
             "hooks read the project's own configuration, so `install` takes no --config"
         );
         let Target { harness, dry_run, .. } = self.target;
-        self.target.carry_out(&global.folders()?, Installation::install, "is set up already")?;
+        let folders = global.folders()?;
+        self.target.check_version(&folders)?;
+        self.target.carry_out(&folders, Installation::install, "is set up already")?;
         if dry_run {
             return Ok(ExitCode::SUCCESS);
         }
@@ -80,6 +83,23 @@ impl Uninstall {
 impl Target {
     fn scope(&self, folders: &Folders) -> Scope {
         if self.user { Scope::user(folders) } else { Scope::Project(folders.workspace.clone()) }
+    }
+
+    /// Refuses a harness that our entries would harm, and takes out those of an earlier install.
+    fn check_version(&self, folders: &Folders) -> Result<()> {
+        match version::age(self.harness, &Scope::user(folders)) {
+            Age::NewEnough => {}
+            Age::Unknown(message) | Age::TooOld { message, is_harmful: false } => {
+                output::warn(&message)
+            }
+            Age::TooOld { message, is_harmful: true } => {
+                if is_installed(self.harness, &self.scope(folders)) {
+                    self.carry_out(folders, Installation::uninstall, "")?;
+                }
+                bail!("{message}. Upgrade it, and install again");
+            }
+        }
+        Ok(())
     }
 
     fn carry_out(

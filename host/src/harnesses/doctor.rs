@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::install::{Hooks, InJson, read_settings};
+use super::version::{self, Age};
 use super::{AnyHarness, Scope};
 use crate::config::json_text::JsonText;
 use crate::store::Folders;
@@ -139,6 +140,27 @@ impl Examination {
         Ok(())
     }
 
+    fn check_version(&mut self) {
+        let (name, title) = (self.harness.name(), self.harness.title());
+        if self.harness.program(&self.user).is_none() {
+            return self.warning(
+                format!("`{name}` is not on PATH"),
+                "install it, or add its folder to PATH",
+            );
+        }
+        match version::age(self.harness, &self.user) {
+            Age::NewEnough => {}
+            Age::Unknown(message) => self.warning(message, format!("see that {title} starts")),
+            Age::TooOld { message, is_harmful: false } => {
+                self.problem(message, format!("upgrade {title}"))
+            }
+            Age::TooOld { message, is_harmful: true } => self.problem(
+                message,
+                format!("upgrade {title}, or run `harness-host uninstall {name}`"),
+            ),
+        }
+    }
+
     fn conclude(mut self) -> Vec<Check> {
         let name = self.harness.name();
         let sources = self.sources.join(" and ");
@@ -153,12 +175,7 @@ impl Examination {
                 "uninstall all but one",
             );
         }
-        if which::which(name).is_err() {
-            self.warning(
-                format!("`{name}` is not on PATH"),
-                "install it, or add its folder to PATH",
-            );
-        }
+        self.check_version();
         if super::is_disabled() {
             self.problem(
                 format!("{} is set, which turns every hook off", super::DISABLE_VARIABLE),

@@ -11,6 +11,7 @@ mod list;
 mod pi;
 mod scope;
 pub mod transcript;
+pub mod version;
 pub mod wiring;
 
 use std::path::PathBuf;
@@ -32,6 +33,15 @@ pub trait Harness: Sync {
     fn title(&self) -> &'static str;
     /// Where it keeps its settings.
     fn folder(&self, scope: &Scope) -> PathBuf;
+
+    /// Its program on this machine.
+    fn program(&self, _user: &Scope) -> Option<PathBuf> {
+        which::which(self.name()).ok()
+    }
+    /// What `install` and `doctor` hold the program's `--version` against.
+    fn least_versions(&self) -> &'static [version::LeastVersion] {
+        &[]
+    }
 
     /// Our entries in its settings files. The first is the one that makes it call us.
     fn registrations(&self, scope: &Scope) -> Vec<(PathBuf, &'static dyn Registration)>;

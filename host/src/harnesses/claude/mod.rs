@@ -17,6 +17,7 @@ use super::headless::Provider;
 use super::hook::Protocol;
 use super::install::{Files, Hooks, McpServer, Registration};
 use super::transcript::Format;
+use super::version::LeastVersion;
 use super::wiring::embedded;
 use super::{Harness, Scope};
 
@@ -55,6 +56,20 @@ impl Harness for Adapter {
 
     fn folder(&self, scope: &Scope) -> PathBuf {
         scope.movable(".claude", FOLDER_VARIABLE)
+    }
+
+    fn program(&self, user: &Scope) -> Option<PathBuf> {
+        // Older installers put it here, and reach it by a shell alias.
+        let local = self.folder(user).join("local").join(NAME);
+        which::which(NAME).or_else(|_| which::which(local)).ok()
+    }
+
+    fn least_versions(&self) -> &'static [LeastVersion] {
+        &[LeastVersion {
+            version: "2.1.101",
+            otherwise: "it ignores a whole settings file that holds our hooks, your own deny rules included",
+            is_harmful: true,
+        }]
     }
 
     fn registrations(&self, scope: &Scope) -> Vec<(PathBuf, &'static dyn Registration)> {

@@ -16,6 +16,7 @@ use super::doctor::Examination;
 use super::headless::Provider;
 use super::install::{Files, Registration};
 use super::transcript::Format;
+use super::version::LeastVersion;
 use super::wiring::{self, embedded};
 use super::{Harness, Scope};
 
@@ -42,6 +43,14 @@ impl Harness for Adapter {
 
     fn folder(&self, scope: &Scope) -> PathBuf {
         scope.movable(if scope.is_project() { ".pi" } else { ".pi/agent" }, "PI_CODING_AGENT_DIR")
+    }
+
+    fn least_versions(&self) -> &'static [LeastVersion] {
+        &[LeastVersion {
+            version: "0.87.0",
+            otherwise: "no policy can send the agent back to work when it stops",
+            is_harmful: false,
+        }]
     }
 
     fn registrations(&self, scope: &Scope) -> Vec<(PathBuf, &'static dyn Registration)> {
