@@ -175,3 +175,93 @@ fn a_store_is_blocked_only_under_the_ee_profile() {
     assert_eq!(decisions(under_ee()), ["block", "block", "block", "pass", "pass"]);
     assert_eq!(decisions(Project::new()), ["pass"; 5]);
 }
+
+/// Each case of `skill-projects.jsonl`, with its project.
+fn small_projects() -> Vec<(Value, Project)> {
+    let cases = fs::read_to_string(repository("tests/cli/fixtures/skill-projects.jsonl")).unwrap();
+    let build = |line: &str| {
+        let (case, project): (Value, _) = (line.parse().unwrap(), Project::new());
+        for (path, text) in case["files"].as_object().unwrap() {
+            project.write(path, text.as_str().unwrap());
+        }
+        for (path, target) in case["links"].as_object().unwrap() {
+            fs::create_dir_all(project.root.join(path).parent().unwrap()).unwrap();
+            symlink(target.as_str().unwrap(), project.root.join(path)).unwrap();
+        }
+        (case, project)
+    };
+    cases.lines().map(build).collect()
+}
+
+#[test]
+fn each_small_project_gets_the_severity_that_its_loaders_earn_it() {
+    for (case, project) in small_projects() {
+        let report = project.run(&["check", "--format", "json"]).json();
+        let severities = report["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| it["severity"].as_str().unwrap());
+        assert_eq!(
+            severities.min().unwrap_or("nothing"),
+            case["expect"],
+            "{}: {report}",
+            case["name"]
+        );
+    }
+}
+
+#[test]
+fn an_ignored_skill_is_told_to_pis_user_and_does_not_fail_the_check_of_another() {
+    let project = Project::new();
+    for name in ["a", "b", "draft-c", "draft-kept"] {
+        project.write(format!(".agents/skills/{name}/SKILL.md"), skill(name, "description: a"));
+    }
+    project.write(".agents/skills/.ignore", "# drafts\r\nDraft-*/\r\n!draft-kept\r\n");
+    assert_eq!(rules(&project.run(&["check", "--format", "json"]).json()), ["ignored-skill"]);
+    project.run(&["check", ".agents/skills/a"]).ok();
+    for (harness, is_told) in [("pi", true), ("codex", false)] {
+        let verdict = project
+            .pipe(&["serve", "--harness", harness], r#"{"type":"before_agent_start"}"#)
+            .json();
+        assert_eq!(
+            verdict["notice"].as_str().is_some_and(|it| it.contains("skills/draft-c: ")),
+            is_told,
+            "{verdict}"
+        );
+    }
+}
+
+#[test]
+fn with_an_ee_folder_the_profile_is_on_for_skills_that_call_ee_and_a_degraded_reply_is_a_stop() {
+    let project = Project::new();
+    project.write("skills/plain/SKILL.md", skill("plain", "description: Feeds the geese"));
+    project.write(
+        "skills/asks/SKILL.md",
+        skill("asks", "description: a") + "Run `ee status --workspace . --json`.\n",
+    );
+    let faulted = || {
+        let report = project.run(&["check", "--format", "json"]).json();
+        let mut paths: Vec<Value> =
+            report["findings"].as_array().unwrap().iter().map(|it| it["path"].clone()).collect();
+        paths.dedup();
+        paths
+    };
+    let decision = |command: &str, fixture: &str| {
+        let output =
+            fs::read_to_string(repository(EXAMPLE).join(format!("fixtures/{fixture}.json")))
+                .unwrap();
+        let result = json!({"type": "tool_result", "tool": "bash", "input": {"command": command}, "output": output});
+        project.replay(&[result]).remove(0)["decision"].take()
+    };
+    assert!(faulted().is_empty() && decision("ee status --json", "degraded") == "pass");
+
+    project.write(".ee/ee.db", "");
+    assert_eq!(faulted(), ["skills/asks/SKILL.md"]);
+    assert_eq!(decision("ee status --json", "degraded"), "block");
+    assert_eq!(decision("ee status --json", "ready"), "pass");
+    assert_eq!(decision("tee copy < degraded.json", "degraded"), "pass");
+
+    project.configure(json!({"policies": {"skill-lint": {"settings": {"profile": "default"}}}}));
+    assert!(faulted().is_empty() && decision("ee status --json", "degraded") == "pass");
+}

@@ -13,7 +13,7 @@ mod walk;
 
 use harness_policy::{
     Arguments, Checked, Command, Context, Finding, Manifest, Policy, Reply, Result, Subscription,
-    ToolCall, Verdict,
+    ToolCall, ToolResult, Verdict, files,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -28,7 +28,8 @@ use skill::Skill;
 struct SkillLint {
     /// The harnesses that matter. A fault that only others trip over is a note.
     harnesses: Vec<Harness>,
-    /// `ee` adds the standard for skills that judge a mechanical tool's evidence.
+    /// `ee` adds the standard for skills that judge a mechanical tool's evidence. `auto` adds it for those that
+    /// call the tool, in a workspace that has the tool's folder.
     profile: Profile,
     /// What the `ee` profile asks for, and of which skills.
     ee: ee::Standard,
@@ -37,6 +38,7 @@ struct SkillLint {
 #[derive(PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Profile {
+    Auto,
     Default,
     Ee,
 }
@@ -46,9 +48,36 @@ impl SkillLint {
         self.profile == Profile::Ee || !self.ee.skills.is_empty()
     }
 
+    fn tool_folder(&self) -> String {
+        format!(".{}", self.ee.tool)
+    }
+
+    fn finds_ee(&self) -> bool {
+        self.profile == Profile::Auto
+            && files::stat(&self.tool_folder()).is_ok_and(|it| it.is_dir())
+    }
+
     fn holds_to_ee(&self, cx: &Context, skill: &Skill) -> bool {
         let aliases = [skill.name(), skill.folder_name(), cx.relative(skill.folder())];
-        self.uses_ee() && (self.ee.skills.is_empty() || self.ee.names(&aliases))
+        match self.uses_ee() {
+            true => self.ee.skills.is_empty() || self.ee.names(&aliases),
+            false => {
+                skill.text.contains(&self.ee.tool)
+                    && self.finds_ee()
+                    && ee::is_called_by(&self.ee, skill)
+            }
+        }
+    }
+
+    /// Whether the profile is on for any skill.
+    fn has_ee_skill(&self, cx: &Context) -> bool {
+        let holds = |path: String| {
+            let contents = files::read(&path).unwrap_or_default();
+            Skill::read(&path, &contents, &mut Report::new(&[]))
+                .is_some_and(|it| self.holds_to_ee(cx, &it))
+        };
+        let roots = ROOTS.into_iter().chain(["skills"]);
+        self.uses_ee() || roots.flat_map(|root| walk::skills_below(&cx.absolute(root))).any(holds)
     }
 }
 
@@ -56,7 +85,7 @@ impl Default for SkillLint {
     fn default() -> Self {
         Self {
             harnesses: Harness::ALL.to_vec(),
-            profile: Profile::Default,
+            profile: Profile::Auto,
             ee: ee::Standard::default(),
         }
     }
@@ -72,7 +101,7 @@ impl Policy for SkillLint {
             .reads(skill_folders)
             // A skill that those folders link to, and the fixtures beside a file that `log` is given.
             .reads(["**/SKILL.md", "**/fixtures/**", "**/tests/**"])
-            .reads([&self.ee.matrix, &self.ee.readme])
+            .reads([&self.ee.matrix, &self.ee.readme, &self.tool_folder()])
             .rules(rules::all())
             .rules(ee::all_rules())
             .commands([
@@ -92,11 +121,18 @@ impl Policy for SkillLint {
                 )
                 .positional("path"),
             ]);
-        if !self.uses_ee() || self.ee.stores.is_empty() {
+        if self.profile == Profile::Default && !self.uses_ee() {
             return manifest;
         }
-        manifest
-            .on(Subscription::to("tool_call").mentioning(self.ee.stores().map(|store| store.key)))
+        let on = |event| {
+            Subscription::to(event).while_exists((!self.uses_ee()).then(|| self.tool_folder()))
+        };
+        let manifest =
+            manifest.on(on("tool_result:shell").mentioning([format!("{} ", self.ee.tool)]));
+        if self.ee.stores.is_empty() {
+            return manifest;
+        }
+        manifest.on(on("tool_call").mentioning(self.ee.stores().map(|store| store.key)))
     }
 
     fn validate(&self) -> Result<()> {
@@ -107,7 +143,15 @@ impl Policy for SkillLint {
     }
 
     fn on_tool_call(&self, cx: &Context, call: &ToolCall) -> Result<Verdict> {
-        Ok(if self.uses_ee() { ee::guard::check(&self.ee, cx, call) } else { Verdict::pass() })
+        Ok(if self.has_ee_skill(cx) {
+            ee::guard::check(&self.ee, cx, call)
+        } else {
+            Verdict::pass()
+        })
+    }
+
+    fn on_tool_result(&self, cx: &Context, result: &ToolResult) -> Result<Verdict> {
+        Ok(ee::reply::check(&self.ee, cx, result))
     }
 
     fn before_agent_start(&self, cx: &Context, _prompt: &str) -> Result<Verdict> {
@@ -127,7 +171,8 @@ impl Policy for SkillLint {
     }
 
     fn check_set(&self, cx: &Context, files: &[(String, String)]) -> Result<Vec<Finding>> {
-        duplicate_name::check(cx, &self.harnesses, files)
+        let duplicates = duplicate_name::check(cx, &self.harnesses, files)?;
+        Ok([duplicates, rules::layout::check_around(cx, &self.harnesses, files)].concat())
     }
 
     fn run_command(&self, cx: &Context, name: &str, arguments: &Arguments) -> Result<Reply> {

@@ -4,6 +4,7 @@ use harness_policy::{Context, Finding, Result, Severity, Verdict, files, state};
 
 use crate::harness::{Harness, ROOTS, SHARED_ROOT};
 use crate::report::Report;
+use crate::rules::layout;
 use crate::rules::location::SHARED_FOLDER;
 use crate::skill::split_path;
 use crate::{SkillLint, check, walk};
@@ -33,6 +34,14 @@ pub fn greet(settings: &SkillLint, cx: &Context) -> Result<Verdict> {
         findings.extend(
             paths.iter().filter_map(|path| why_not_loaded(path, &harnesses, is_read(&root))),
         );
+        // A hidden folder is how people put a skill aside.
+        let mut report = Report::new(&harnesses);
+        layout::check(cx, &format!("{}/", cx.workspace), root, &mut report);
+        report
+            .findings
+            .retain(|it| it.severity > Severity::Note && it.rule != layout::HIDDEN_FOLDER);
+        report.findings.retain(|it| findings.iter().all(|known: &Finding| known.path != it.path));
+        findings.extend(report.findings);
     }
     if findings.is_empty() {
         return Ok(Verdict::pass());
@@ -58,7 +67,9 @@ fn notice(cx: &Context, running: Option<Harness>, findings: &[Finding]) -> Strin
     let who = running.map_or("A harness", Harness::title);
     let mut lines = vec![format!("{who} cannot use {} of this project's skills:", findings.len())];
     for finding in findings.iter().take(MOST_NAMED) {
-        let folder = cx.relative(split_path(finding.path.as_deref().unwrap_or_default()).0);
+        let path = cx.relative(finding.path.as_deref().unwrap_or_default());
+        let folder =
+            Some(split_path(path).0).filter(|folder| !ROOTS.contains(folder)).unwrap_or(path);
         let cause = finding.message.rsplit_once("; ").map_or(&*finding.message, |(cause, _)| cause);
         lines.push(format!("  {folder}: {cause}"));
     }

@@ -9,6 +9,7 @@ pub mod guard;
 pub mod log;
 mod masking;
 pub mod output;
+pub mod reply;
 #[cfg(test)]
 mod schemas;
 mod sections;
@@ -43,6 +44,11 @@ pub fn check(standard: &Standard, skill: &Skill) -> Vec<Finding> {
     findings
 }
 
+pub fn is_called_by(standard: &Standard, skill: &Skill) -> bool {
+    !commands::runs(&standard.tool, &skill.text, &markdown::parse(&skill.text, skill.body))
+        .is_empty()
+}
+
 pub fn all_rules() -> impl IntoIterator<Item = Rule> {
     rules![
         trigger::NO_TRIGGER,
@@ -51,6 +57,7 @@ pub fn all_rules() -> impl IntoIterator<Item = Rule> {
         commands::COMMAND_FLAGS,
         store_access::DIRECT_STORE_ACCESS,
         claims::TOOL_JUDGEMENT,
+        reply::DEGRADED_REPLY,
         output::UNSUPPORTED_CLAIM,
     ]
 }

@@ -10,9 +10,9 @@ rule! {
     /// No harness sees `skill.md` on Linux, even if it works on its author's Mac.
     pub FILE_NAME_CASE = "file-name-case";
 
-    /// A skill lies in a subfolder of `.claude/skills`.
+    /// A skill lies deeper in a skills folder than a harness looks.
     ///
-    /// Claude Code looks one level deep only.
+    /// Claude Code looks one level deep, and Codex six.
     pub NESTED_TOO_DEEP = "nested-too-deep";
 
     /// A skill in `.agents/skills` has no copy or link in `.claude/skills`.

@@ -6,6 +6,9 @@ pub mod encoding;
 mod entry;
 pub mod fences;
 pub mod fields;
+mod ignore_files;
+pub mod invocation;
+pub mod layout;
 pub mod links;
 pub mod location;
 pub mod name;
@@ -31,6 +34,7 @@ pub fn check_loading(skill: &Skill, report: &mut Report) {
 }
 
 pub fn check_contents(skill: &Skill, report: &mut Report) {
+    invocation::check(skill, report);
     links::check(skill, report);
     secret::check(skill, report);
     size::check(skill, report);
@@ -41,6 +45,11 @@ pub fn all() -> impl IntoIterator<Item = Rule> {
         location::FILE_NAME_CASE,
         location::NESTED_TOO_DEEP,
         location::SHARED_FOLDER,
+        layout::LINKED_FILE,
+        layout::DANGLING_LINK,
+        layout::IGNORED_SKILL,
+        layout::HIDDEN_FOLDER,
+        layout::FLAT_FILE,
         encoding::NOT_UTF8,
         encoding::BYTE_ORDER_MARK,
         fences::NO_FRONTMATTER,
@@ -68,6 +77,9 @@ pub fn all() -> impl IntoIterator<Item = Rule> {
         fields::INVALID_METADATA,
         fields::METADATA_VALUE,
         fields::UNPORTABLE_FIELD,
+        invocation::UNREACHABLE_SKILL,
+        invocation::QUOTED_FLAG,
+        invocation::EXAMPLE_RUNS,
         links::BROKEN_LINK,
         links::DEEP_LINK,
         secret::SECRET,

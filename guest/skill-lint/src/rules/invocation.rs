@@ -1,0 +1,102 @@
+//! Who can use a skill that has loaded, and what happens when they do.
+
+use harness_policy::{Finding, Severity, rule};
+use policy_common::markdown;
+use policy_common::yaml::Node;
+
+use crate::harness::{CLAUDE_ROOT, Harness, ROOTS};
+use crate::report::{Report, shown};
+use crate::skill::Skill;
+
+rule! {
+    /// Neither the model nor the user may invoke the skill.
+    ///
+    /// `disable-model-invocation: true` hides it from the model, and in Claude Code `user-invocable: false` hides it from the user.
+    pub UNREACHABLE_SKILL = "unreachable-skill";
+
+    /// `disable-model-invocation` is the text `"true"`, not the value.
+    ///
+    /// Claude Code hides the skill from the model, and pi still offers it.
+    pub QUOTED_FLAG = "quoted-flag";
+
+    /// An example shows `!` before a command in backticks, and Claude Code runs it.
+    ///
+    /// It does so inside a code block too, each time the skill is used, and the skill fails when the command does.
+    /// A skill whose `allowed-tools` has `Bash` is taken to mean it.
+    pub EXAMPLE_RUNS = "example-runs";
+}
+
+pub fn check(skill: &Skill, report: &mut Report) {
+    let is = |key: &str, word: &str| {
+        skill.field(key).filter(|it| it.text().is_some_and(|it| it.eq_ignore_ascii_case(word)))
+    };
+    let is_for_claude =
+        skill.path.contains(CLAUDE_ROOT) || !ROOTS.iter().any(|root| skill.path.contains(root));
+    let mut add = |matters_to: Harness, mut finding: Finding| {
+        if !report.harnesses.contains(&matters_to) {
+            finding.severity = Severity::Note;
+        }
+        report.add(finding);
+    };
+    if let Some(hidden) = is("disable-model-invocation", "true") {
+        if hidden.as_str().is_some() {
+            let message = "`disable-model-invocation` is in quotes, so pi still offers the skill to the model";
+            add(
+                Harness::Pi,
+                Finding::warning(QUOTED_FLAG, message)
+                    .at(hidden.span.clone())
+                    .help("remove the quotes"),
+            );
+        }
+        if let Some(barred) = is("user-invocable", "false") {
+            let finding = Finding::warning(
+                UNREACHABLE_SKILL,
+                "in Claude Code neither the model nor the user can invoke the skill",
+            );
+            add(
+                Harness::Claude,
+                finding.at(barred.span.clone()).help("remove this or `disable-model-invocation`"),
+            );
+        }
+    }
+    let allows_shell = skill
+        .field("allowed-tools")
+        .is_some_and(|it: &Node| skill.text[it.span.clone()].contains("Bash"));
+    if is_for_claude && !allows_shell && skill.text[skill.body..].contains("!`") {
+        examples_that_run(skill).into_iter().for_each(|finding| add(Harness::Claude, finding));
+    }
+}
+
+/// A block in another language, such as `diff`, is there to hold the command's output.
+fn examples_that_run(skill: &Skill) -> Vec<Finding> {
+    let (text, mut findings) = (&*skill.text, Vec::new());
+    for code in markdown::parse(text, skill.body).code {
+        let (Some(language), block) = (&code.language, &text[code.span.clone()]) else { continue };
+        if !["markdown", "md", "mdx"].contains(&language.to_lowercase().as_str())
+            && !block.starts_with("---")
+        {
+            continue;
+        }
+        let commands = block.match_indices("!`").filter_map(|(at, _)| {
+            let (before, line) =
+                (block[..at].rsplit('\n').next()?, block[at + 2..].lines().next()?);
+            let is_in_span = before.matches('`').count() % 2 == 1;
+            let command =
+                line.split_once('`').map(|(command, _)| command).filter(|it| !it.is_empty())?;
+            (before.chars().next_back().is_none_or(char::is_whitespace) && !is_in_span)
+                .then_some((code.span.start + at, command))
+        });
+        findings.extend(commands.take(1).map(|(at, command)| {
+            Finding::error(
+                EXAMPLE_RUNS,
+                format!(
+                    "Claude Code runs the example {} whenever the skill is used",
+                    shown(command)
+                ),
+            )
+            .at(at..at + command.len() + 3)
+            .help("move the example to another file, or describe it in words")
+        }));
+    }
+    findings
+}
