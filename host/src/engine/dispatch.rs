@@ -72,7 +72,7 @@ impl ActiveSession<'_> {
                 return repeat;
             }
         }
-        self.turn = self.ledger().enter(event, input);
+        self.turn = self.stored.state.ledger.enter(event, input, self.time.as_millisecond());
         let verdict = self.handle(event, call);
         self.stored.state.ledger.decide(verdict.decision, self.is_allowed_once);
         verdict
@@ -191,8 +191,16 @@ impl ActiveSession<'_> {
         let payload = OnceCell::new();
         for policy in host.working() {
             if host.wants(policy, &topic) {
+                let is_entered =
+                    matches!(&event.kind, EventKind::ToolResult(it) if !it.is_witnessed());
+                let started = self.ledger().started_ms().filter(|_| is_entered);
                 let describe = |call| {
-                    wit::tool_call(event.id_text().unwrap_or_default(), call, Some(self.turn))
+                    wit::tool_call(
+                        event.id_text().unwrap_or_default(),
+                        call,
+                        Some(self.turn),
+                        started,
+                    )
                 };
                 let payload = call.map(|call| payload.get_or_init(|| describe(call)));
                 let opinion = self.raise(policy, event, payload, verdict.output.as_deref());

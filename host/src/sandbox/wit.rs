@@ -47,13 +47,14 @@ pub fn output(verdict: &Verdict) -> Option<String> {
     serde_json::from_value(extra(&verdict.extra, "output")).ok()
 }
 
-pub fn tool_call(id: String, call: &Call, reply: Option<u32>) -> ToolCall {
+pub fn tool_call(id: String, call: &Call, reply: Option<u32>, started_ms: Option<i64>) -> ToolCall {
     let texts = |paths: &[PathBuf]| paths.iter().map(|path| text(path)).collect::<Vec<_>>();
     let effects = &call.effects;
     let extra = json!({
         "removes": texts(&effects.removes),
         "unread": effects.unread,
         "reply": reply,
+        "startedUnixMs": started_ms,
         "statusHidden": effects.status_hidden,
         "details": effects.invocations.iter().map(|run| &run.details).collect::<Vec<_>>(),
     });

@@ -53,6 +53,8 @@ struct Line {
     decision: Decision,
     /// A person let it through.
     is_allowed: bool,
+    /// When the call was heard.
+    started_ms: Option<i64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -94,6 +96,7 @@ impl Ledger {
             stage: Stage::Alone,
             decision: Decision::Pass,
             is_allowed: false,
+            started_ms: None,
         }
     }
 
@@ -116,11 +119,12 @@ impl Ledger {
     }
 
     /// Enters an event that is to be counted, and gives the number of its reply.
-    pub fn enter(&mut self, event: &Event, input: &str) -> u32 {
+    pub fn enter(&mut self, event: &Event, input: &str, unix_ms: i64) -> u32 {
         let mut line = self.line_for(event, input);
         match &event.kind {
             EventKind::ToolCall { tool, .. } => {
                 line.reply = self.reply_of(event, line.content);
+                line.started_ms = Some(unix_ms);
                 let input = match input.len() > MAX_OPEN_INPUT {
                     true => format!(r#"{{"sha256":"{}"}}"#, disk::sha256(input.as_bytes())),
                     false => input.to_owned(),
@@ -129,7 +133,7 @@ impl Ledger {
                 line.stage = Stage::Open(OpenCall { id, tool: tool.clone(), input, cwd });
             }
             EventKind::ToolResult(result) => {
-                line.reply = match self.close(&line) {
+                line.reply = match self.close(&mut line) {
                     Some(reply) if result.reporter == Reporter::Denier => {
                         line.stage = Stage::Denied;
                         reply
@@ -155,6 +159,11 @@ impl Ledger {
         reply
     }
 
+    /// When the call of the result that was entered last was heard.
+    pub fn started_ms(&self) -> Option<i64> {
+        self.lines.back().filter(|line| line.stage == Stage::Finished)?.started_ms
+    }
+
     /// Notes what came of the event that was entered last.
     pub fn decide(&mut self, decision: Decision, is_allowed: bool) {
         self.lines
@@ -172,7 +181,7 @@ impl Ledger {
 
     /// Takes out the open calls that this result ends, and gives their reply. Among calls that share
     /// an id, it ends its own if it can tell that one: an input may have been rewritten on its way.
-    fn close(&mut self, result: &Line) -> Option<u32> {
+    fn close(&mut self, result: &mut Line) -> Option<u32> {
         let is_open = |line: &Line| matches!(line.stage, Stage::Open(_)) && line.id == result.id;
         let is_own = |line: &Line| is_open(line) && line.content == result.content;
         let at = self.lines.iter().position(is_own);
@@ -185,6 +194,7 @@ impl Ledger {
         };
         self.lines
             .retain(|line| !(result.id.is_some() && is_open(line)) || tool(line) == tool(&own));
+        result.started_ms = own.started_ms;
         Some(own.reply)
     }
 
