@@ -57,7 +57,7 @@ impl Explain {
         let named: Vec<&Page> = pages
             .iter()
             .filter(|page| {
-                page.rule == rule
+                page.rule.to_lowercase() == rule
                     && policy.is_none_or(|policy| page.policy == policy || page.policy == HOST)
             })
             .collect();
