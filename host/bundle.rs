@@ -1,6 +1,7 @@
 //! What the binary embeds. Shared by `build.rs` and `cargo xtask dist`.
 
-pub const POLICIES: [&str; 5] = ["drift", "skill-lint", "gates", "paths", "pipeline"];
+pub const POLICIES: [&str; 6] =
+    ["drift", "skill-lint", "gates", "paths", "pipeline", "house-rules"];
 pub const ASSETS: &[&str] =
     &["skills", "agents", "templates", "prompts", "integrations", "guest/sdk"];
 

@@ -11,6 +11,7 @@ mod embed;
 mod faults;
 mod gates;
 mod hook;
+mod house_rules;
 mod install;
 mod jobs;
 mod layout;

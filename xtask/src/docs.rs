@@ -39,7 +39,7 @@ pub fn generate(binary: &Path, check: bool) -> Result<()> {
         );
         update(Path::new(&page), &format!("{written}{MARK}\n{table}"), check)?;
     }
-    for format in ["config", "event", "verdict", "case"] {
+    for format in ["config", "event", "verdict", "case", "house-rules"] {
         let schema = stdout(&mut scratch.host(&["schema", format]))?;
         update(&Path::new("schemas").join(format).with_extension("json"), &schema, check)?;
     }

@@ -193,7 +193,11 @@ impl<'a> Session<'a> {
     }
 
     fn tell_once(&mut self, line: &Line, cause: &str) {
-        if line.runs_scripts() && !self.memory.told.contains(&digest(cause)) {
+        // In a replay no script runs, so none is missed.
+        if line.runs_scripts()
+            && !cause.contains("replay")
+            && !self.memory.told.contains(&digest(cause))
+        {
             self.memory.told.push(digest(cause));
             self.report
                 .gaps

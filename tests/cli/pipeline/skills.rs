@@ -83,6 +83,11 @@ fn every_command_that_a_skill_quotes_runs() {
     for quoted in commands {
         let (Run { project, .. }, hash) = run_of_examples();
         project.write("notes.md", "A note.\n");
+        if quoted.contains("house-rules") || quoted.contains("SESSION.jsonl") {
+            let rules = example("skills/house-rules/SKILL.md", "toml");
+            project.write(".harness/house-rules.toml", rules);
+            project.write("SESSION.jsonl", lines(&[json!({"type": "session_start"})]));
+        }
         if quoted.contains("wiki garden") {
             project.write("wiki/note.md", "A note.\n");
         }

@@ -28,7 +28,7 @@ pub fn payload(workspace: &Path, number: usize) -> String {
 }
 
 /// What the command wrote to stderr.
-fn feed(command: &mut Command, input: Option<&String>) -> Result<String> {
+pub fn feed(command: &mut Command, input: Option<&String>) -> Result<String> {
     let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
     let mut child =
         child.with_context(|| format!("cannot run {}", command.get_program().display()))?;

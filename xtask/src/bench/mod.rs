@@ -3,6 +3,7 @@
 mod check;
 mod gates;
 pub mod hook;
+mod house_rules;
 mod paths;
 mod plan;
 mod serve;
@@ -27,6 +28,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("check", check::beside_agnix),
     ("plan", plan::check),
     ("gates", gates::growth),
+    ("house-rules", house_rules::before_a_call),
 ];
 
 pub fn run(names: &[&str]) -> Result<()> {
