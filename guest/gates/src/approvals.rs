@@ -6,6 +6,8 @@ use harness_policy::{Context, Result};
 use policy_common::hash::sha256;
 use serde::{Deserialize, Serialize};
 
+use crate::lifecycle::Lifecycle;
+use crate::phase_file::PhaseFile;
 use crate::projects::Folder;
 use crate::stored::{self, Unrecognized, VERSION};
 
@@ -46,6 +48,21 @@ pub struct Decision {
     pub unrecognized: Unrecognized,
 }
 
+/// A person took the project as they found it, or changed its gates.
+#[derive(Clone, Deserialize, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Acceptance {
+    /// None where its Phase file was gone or unreadable.
+    pub phase_value: Option<String>,
+    /// The gates behind it that need no approval on this account.
+    pub gates: Vec<String>,
+    pub by: String,
+    pub at: String,
+    pub why: Option<String>,
+    #[serde(flatten)]
+    pub unrecognized: Unrecognized,
+}
+
 #[derive(Clone, Default, Deserialize, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Approvals {
@@ -53,8 +70,13 @@ pub struct Approvals {
     pub project: String,
     /// The todo that routing filed for the present stop.
     pub todo: Option<String>,
+    /// The task that the present stop holds back, should the Phase file be lost.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub task: Option<String>,
     /// The oldest first.
     pub decisions: Vec<Decision>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub accepted: Vec<Acceptance>,
     #[serde(flatten)]
     pub unrecognized: Unrecognized,
 }
@@ -69,7 +91,7 @@ impl Approvals {
         format!("{}/gates", cx.harness_dir)
     }
 
-    fn path(cx: &Context, folder: &Folder) -> String {
+    pub fn path(cx: &Context, folder: &Folder) -> String {
         format!("{}/{}.json", Self::folder(cx), folder.id().replace('/', "_"))
     }
 
@@ -80,6 +102,32 @@ impl Approvals {
 
     pub fn save(&self, cx: &Context, folder: &Folder) -> Result<()> {
         stored::save(&Self::path(cx, folder), self)
+    }
+
+    /// The names of the projects whose records say that they wait.
+    pub fn waiting(cx: &Context) -> impl Iterator<Item = String> {
+        let entries = stored::entries(&Self::folder(cx)).unwrap_or_default().into_iter();
+        let load = |name| stored::load::<Self>(cx, &format!("{}/{name}", Self::folder(cx))).ok()?;
+        let all = entries.filter_map(move |entry| load(entry.name));
+        all.filter(|it| it.todo.is_some()).map(|it| it.project)
+    }
+
+    /// Gives the todo of the stop that is now over.
+    pub fn end_wait(&mut self) -> Option<String> {
+        self.task = None;
+        self.todo.take()
+    }
+
+    /// The names of the gates that the project is past, though nobody let it pass.
+    pub fn unapproved(&self, lifecycle: &Lifecycle, file: &PhaseFile) -> Vec<String> {
+        let is_excused = |gate: usize| {
+            let value = lifecycle.completed(gate);
+            let last = self.decisions.iter().rfind(|it| it.phase_value == value);
+            last.is_some_and(|it| it.decision == Choice::Approved)
+                || self.accepted.iter().any(|it| it.gates.contains(&lifecycle[gate].name))
+        };
+        let passed = file.gates.iter().filter(|&&it| it < file.position.phase && !is_excused(it));
+        passed.map(|&gate| lifecycle[gate].name.clone()).collect()
     }
 
     /// Ends the cycle of each decision that was made at another phase value.

@@ -1,8 +1,9 @@
-//! Asks the user at a stop, where the harness has a dialog.
+//! Asks the user at a stop, and for the gates of a new project, where the harness has a dialog.
 
 use harness_policy::{Context, Result, Verdict, ask, state};
 
 use crate::approvals::{Choice, combined_hash};
+use crate::commands::phases::{self, Set};
 use crate::packet::Route;
 use crate::projects::{Folder, Project};
 use crate::session::Memory;
@@ -24,6 +25,9 @@ fn subject(settings: &Gates, project: &Project, route: &Route) -> Result<Option<
 /// False where nobody was asked.
 pub fn ask(settings: &Gates, cx: &Context, project: &Project, route: &Route) -> Result<bool> {
     let Some(stop) = route.stop.filter(|_| cx.interactive) else { return Ok(false) };
+    if !router::is_approver(cx, &project.readable()?.approvers) {
+        return Ok(false);
+    }
     let subject = subject(settings, project, route)?;
     if subject.is_none() || state::load::<Memory>().put_off == subject {
         return Ok(false);
@@ -36,8 +40,32 @@ pub fn ask(settings: &Gates, cx: &Context, project: &Project, route: &Route) -> 
     Ok(ask::person(&id, &lines.join("\n"), &[LATER, APPROVE, REJECT].map(str::to_owned)))
 }
 
+pub fn offer_gates(settings: &Gates, cx: &Context, folder: &Folder, gates: &[&str]) {
+    let (id, choices) = (folder.id(), settings.lifecycle.choices());
+    let question = format!(
+        "After which phases do you want to review {id}?\n{choices}\n\
+         Name some, or `none`. Leave it empty to keep these: {}.",
+        phases::listed(gates)
+    );
+    if cx.interactive {
+        ask::person(&format!("gates {id}"), &question, &[]);
+    }
+}
+
+fn chose_gates(settings: &Gates, cx: &Context, project: &str, answer: Option<&str>) -> Verdict {
+    let Some(typed) = answer.filter(|it| !it.trim().is_empty()) else { return Verdict::pass() };
+    let change = Set { project: project.to_owned(), names: Some(vec![typed.into()]), gates: None };
+    match phases::set(settings, cx, change) {
+        Ok(reply) => Verdict::pass().context(format!("The user chose. {}", reply.text)),
+        Err(fault) => Verdict::pass().notice(format!("The gates are unchanged: {fault}")),
+    }
+}
+
 pub fn answered(settings: &Gates, cx: &Context, id: &str, answer: Option<&str>) -> Result<Verdict> {
     let Some((step, asked)) = id.split_once(' ') else { return Ok(Verdict::pass()) };
+    if step == "gates" {
+        return Ok(chose_gates(settings, cx, asked, answer));
+    }
     let path = cx.absolute(asked.splitn(3, ' ').last().unwrap_or_default());
     let project = Folder::of(cx, &path).and_then(|(folder, _)| folder.open(settings));
     let Some(project) = project.filter(|_| cx.by_person()) else { return Ok(Verdict::pass()) };

@@ -5,8 +5,10 @@
 mod approvals;
 mod checks;
 mod commands;
+mod departments;
 mod dialog;
 mod guard;
+mod hand_in;
 mod labels;
 mod lifecycle;
 mod packet;
@@ -21,6 +23,7 @@ mod stored;
 mod tests;
 mod todos;
 mod verdict;
+mod watch;
 
 use harness_policy::{
     Arguments, Checked, Context, Finding, Manifest, Policy, Ready, Reply, Result, Subscription,
@@ -29,6 +32,7 @@ use harness_policy::{
 use lifecycle::Lifecycle;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use watch::Watch;
 
 #[derive(Deserialize, JsonSchema, Serialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -76,8 +80,13 @@ impl Policy for Gates {
         let spellings = folders.clone().flat_map(|name| [name.clone(), name.to_lowercase()]);
         let loose = checks::INSTRUCTION_FILES.map(|name| format!("**/{name}"));
         let of_phase_files = |event| Subscription::to(event).mentioning(["_Phase."]);
+        let while_one_waits = |event| Subscription::to(event).while_exists([watch::SIGHTINGS]);
+        // A department may be a link to a folder further down.
+        let phase_files = format!("*{}", projects::PHASE_FILES);
         Manifest::new("gates", env!("CARGO_PKG_VERSION"), summary)
-            .active_when([projects::PHASE_FILES])
+            .active_when([projects::PHASE_FILES, watch::SIGHTINGS, "$harness/gates/*.json"])
+            .asks_repo()
+            .on("session_start")
             .on("before_agent_start")
             .on("session_compact")
             .on("mc-ready")
@@ -86,10 +95,12 @@ impl Policy for Gates {
             .on(Subscription::to("tool_call:shell")
                 .mentioning(guard::FILE_WORDS)
                 .mentioning(guard::SHELL_WORDS)
-                .mentioning(guard::phase_words(self)))
+                .mentioning(watch::shell::words(self)))
+            .on(while_one_waits("tool_call:shell").mentioning(watch::shell::BRANCH_WORDS))
             .on(of_phase_files("tool_result:write"))
             .on(of_phase_files("tool_result:edit"))
-            .on(of_phase_files("tool_result:shell"))
+            .on(Subscription::to("tool_result:shell").mentioning(watch::shell::words(self)))
+            .on(while_one_waits("tool_result:shell"))
             .checks(["*/Projects/*/**/*.md"])
             .checks(
                 folders.flat_map(|name| {
@@ -97,15 +108,18 @@ impl Policy for Gates {
                 }),
             )
             .checks(loose.clone())
-            .reads(["*/Projects/**", "$harness/config.json"])
+            .reads(["**/Projects/**", "$harness/config.json"])
             .reads(spellings.map(|name| format!("**/{name}/**")))
             .reads(loose)
-            .writes([projects::PHASE_FILES, "$harness/todos/**", "$harness/gates/**"])
+            .writes([phase_files.as_str(), "$harness/todos/**", "$harness/gates/**"])
             .commands(commands::all())
             .commands(todos::commands())
             .rules(rules![
                 packet::HUMAN_GATE,
                 packet::PROJECT_BLOCKED,
+                watch::UNDECIDED_CHANGE,
+                router::UNRECORDED_STOP,
+                departments::UNREADABLE_DEPARTMENT,
                 standing::MISSING_REPORT,
                 guard::step::SKIPPED_PHASE,
                 guard::step::WRONG_ROLE,
@@ -142,19 +156,35 @@ impl Policy for Gates {
     }
 
     fn on_tool_call(&self, cx: &Context, call: &ToolCall) -> Result<Verdict> {
-        guard::judge(self, cx, call)
+        if let Some(reason) = guard::objection(self, cx, call) {
+            return Ok(Verdict::block(reason));
+        }
+        if call.command.is_some() {
+            Watch::new(self, cx).before(call)?;
+        }
+        Ok(Verdict::pass())
     }
 
     fn on_tool_result(&self, cx: &Context, result: &ToolResult) -> Result<Verdict> {
+        if result.call.command.is_some() {
+            let verdict = Watch::new(self, cx).after(&result.call)?;
+            if !verdict.findings.is_empty() {
+                return Ok(verdict);
+            }
+        }
         session::wrote(self, cx, result)
     }
 
     fn on_mc_ready(&self, cx: &Context, ready: &Ready) -> Result<Verdict> {
-        session::handed_in(self, cx, ready)
+        Ok(hand_in::judge(self, cx, ready))
     }
 
     fn on_session(&self, cx: &Context, moment: &str) -> Result<Verdict> {
-        Ok(if moment == "compact" { session::compacted(self, cx) } else { Verdict::pass() })
+        Ok(if moment == "compact" {
+            session::compacted(self, cx)
+        } else {
+            session::began(self, cx)
+        })
     }
 
     fn on_answer(&self, cx: &Context, id: &str, answer: Result<&str, &str>) -> Result<Verdict> {
@@ -166,7 +196,7 @@ impl Policy for Gates {
     }
 
     fn check_set(&self, cx: &Context, files: &[(String, String)]) -> Result<Vec<Finding>> {
-        checks::set(cx, files)
+        checks::set(self, cx, files)
     }
 
     fn run_command(&self, cx: &Context, name: &str, arguments: &Arguments) -> Result<Reply> {

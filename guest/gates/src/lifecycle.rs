@@ -162,6 +162,10 @@ impl Lifecycle {
         format!("{}_{}", self[position.phase].name, position.progress.word())
     }
 
+    pub fn completed(&self, phase: usize) -> String {
+        self.value(Position { phase, progress: Progress::Completed })
+    }
+
     pub fn positions(&self) -> impl Iterator<Item = Position> + use<> {
         (0..self.len()).flat_map(|phase| Progress::ALL.map(|progress| Position { phase, progress }))
     }

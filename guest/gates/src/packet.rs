@@ -5,10 +5,10 @@ use serde::Serialize;
 
 use crate::approvals::Choice;
 use crate::lifecycle::{Position, Progress, shortened};
-use crate::phase_file::UNREADABLE_PHASE_FILE;
-use crate::projects::Project;
+use crate::projects::{Folder, Project};
 use crate::standing::{Next, Standing, Stop};
 use crate::todos::Store;
+use crate::watch::UNDECIDED_CHANGE;
 use crate::{Gates, products};
 
 harness_policy::rule! {
@@ -72,7 +72,7 @@ pub struct Route {
     pub run_cost_evidence: String,
     pub todo: Option<String>,
     pub warnings: Vec<String>,
-    /// Why the project cannot be read.
+    /// Why the project cannot be read, or is held.
     pub error: Option<String>,
     #[serde(skip)]
     pub stop: Option<Stop>,
@@ -81,14 +81,20 @@ pub struct Route {
 }
 
 /// The project's name as one word of a shell line.
-fn shell_word(project: &Project) -> String {
-    let id = project.id();
+pub fn shell_word(folder: &Folder) -> String {
+    let id = folder.id();
     let is_plain = id.chars().all(|c| c.is_alphanumeric() || "_-/.".contains(c));
     if is_plain { id } else { format!("'{}'", id.replace('\'', r"'\''")) }
 }
 
+/// A finding with its help, where only text can be given.
+pub fn sentence(finding: &Finding) -> String {
+    let help = finding.help.as_ref().map_or(String::new(), |help| format!("; {help}"));
+    format!("{}{help}", finding.message)
+}
+
 pub fn decision_commands(project: &Project) -> String {
-    let name = shell_word(project);
+    let name = shell_word(&project.folder);
     format!(
         "`harness-host gates approve {name}` or `harness-host gates reject {name} --why REASON`"
     )
@@ -124,9 +130,16 @@ impl Route {
         }
     }
 
-    pub fn unreadable(settings: &Gates, project: &Project, cause: &str) -> Self {
+    /// A project that cannot be read, or is held.
+    pub fn stopped(settings: &Gates, project: &Project, reason: Finding) -> Self {
         let position = project.state.as_ref().ok().map(|file| file.position);
-        let message = format!("{} is stopped: {cause}", project.id());
+        let (cause, needed) = match reason.rule.as_str() {
+            UNDECIDED_CHANGE => (sentence(&reason), "have it put back, or accept it"),
+            _ => {
+                let lead = format!("{} is stopped: ", project.id());
+                (reason.message.trim_start_matches(&lead).to_owned(), "mend the file")
+            }
+        };
         Self {
             phase: position.map(|at| settings.lifecycle[at.phase].name.clone()),
             current_phase: position.map_or("unknown".to_owned(), |at| settings.lifecycle.value(at)),
@@ -135,9 +148,9 @@ impl Route {
             work_product: project.phase_path.clone(),
             status: "blocked",
             next_action: format!("Stop until this is mended: {cause}"),
-            user_decision_needed: "yes: mend the file".to_owned(),
-            error: Some(cause.to_owned()),
-            findings: vec![Finding::error(UNREADABLE_PHASE_FILE, message)],
+            user_decision_needed: format!("yes: {needed}"),
+            error: Some(cause),
+            findings: vec![reason],
             ..Self::of(project)
         }
     }

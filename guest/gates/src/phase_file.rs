@@ -30,7 +30,7 @@ harness_policy::rule! {
 }
 
 const GATES_KEY: &str = "humangates";
-const LARGEST: usize = 1 << 20;
+pub const LARGEST: usize = 1 << 20;
 
 /// What a sound Phase file says.
 pub struct PhaseFile {
@@ -39,7 +39,8 @@ pub struct PhaseFile {
     pub gates: Vec<usize>,
     pub task: Option<String>,
     pub job: Option<String>,
-    pub approver: Option<String>,
+    /// Who may decide at its stops; anyone, where there is none.
+    pub approvers: Vec<String>,
     /// Each place that holds the phase value.
     pub value_spans: Vec<Range<usize>>,
 }
@@ -82,11 +83,19 @@ pub fn parse(settings: &Gates, bytes: &[u8]) -> Result<PhaseFile, Vec<Finding>> 
             gates,
             task: field("task"),
             job: field("job").or_else(|| field("spawnedjobid")),
-            approver: field("approver").filter(|name| !crate::checks::is_placeholder(name)),
+            approvers: approvers(&head),
             value_spans,
         }),
         (position, gates) => Err(gates.err().into_iter().flatten().chain(position.err()).collect()),
     }
+}
+
+/// A name, a list, or names with commas between.
+fn approvers(head: &Node) -> Vec<String> {
+    let Some((_, value)) = entries(head, "approver").next() else { return Vec::new() };
+    let given = value.as_list().unwrap_or(std::slice::from_ref(value)).iter();
+    let names = given.filter_map(Node::text).flat_map(|text| text.split(',')).map(str::trim);
+    names.filter(|name| !crate::checks::is_placeholder(name)).map(str::to_owned).collect()
 }
 
 /// The faults as one line, for a message.
@@ -192,18 +201,22 @@ fn stray_gates(source: &str, head: &Node, body: usize) -> Option<(String, Range<
     })
 }
 
+/// As much as it takes to tell what a file of any size is meant to be.
+fn start_of(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    String::from_utf8_lossy(&bytes[..bytes.len().min(64 << 10)])
+}
+
 /// Whether a text is meant as a Phase file, sound or not.
 pub fn is_meant(bytes: &[u8]) -> bool {
     let is_value =
         |value: &str| Progress::ALL.iter().any(|it| value.contains(&format!("_{}", it.word())));
-    labels::all(&String::from_utf8_lossy(bytes), 0)
+    labels::all(&start_of(bytes), 0)
         .any(|line| line.label == GATES_KEY || (line.label == "phase" && is_value(line.value)))
 }
 
 /// Whether the text names this task, for a file that cannot be parsed.
 pub fn mentions_task(bytes: &[u8], is_it: impl Fn(&str) -> bool) -> bool {
-    let source = String::from_utf8_lossy(bytes);
-    labels::all(&source, 0)
+    labels::all(&start_of(bytes), 0)
         .any(|it| it.label == "task" && is_it(it.value.trim_matches(['"', '\''])))
 }
 

@@ -2,16 +2,18 @@
 
 use harness_policy::{Context, Result, files};
 use policy_common::spelling::nearest;
+use serde::{Deserialize, Serialize};
 
 use crate::lifecycle::shortened;
+use crate::packet::sentence;
 use crate::phase_file::{self, PhaseFile};
-use crate::{Gates, products, stored};
+use crate::{Gates, departments, products};
 
 pub const PROJECTS: &str = "Projects";
 pub const PHASE_FILES: &str = "*/Projects/*/*_[Pp][Hh][Aa][Ss][Ee].[Mm][Dd]";
 
 /// A folder that may hold a project. Its paths start at the workspace.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
 pub struct Folder {
     pub department: String,
     pub slug: String,
@@ -48,6 +50,12 @@ impl Folder {
             .then(|| (folder, parts.next().unwrap_or_default()))
     }
 
+    /// The proper folder of `Department/Name`.
+    pub fn named(id: &str) -> Option<Self> {
+        let (department, short) = id.split_once('/')?;
+        Some(Self { department: department.to_owned(), slug: format!("{department}_{short}") })
+    }
+
     pub fn short_name(&self) -> &str {
         after(&self.slug, &self.department).unwrap_or(&self.slug)
     }
@@ -76,19 +84,24 @@ impl Folder {
 
     /// `None` where the folder has no Phase file.
     pub fn open(&self, settings: &Gates) -> Option<Project> {
-        let mut project = Project {
-            folder: self.clone(),
-            phase_path: self.product("Phase"),
-            files: Vec::new(),
-            bytes: Vec::new(),
-            state: Err(String::new()),
-        };
+        let mut project = Project::gone(self);
         project.state = project.read(settings).transpose()?;
         Some(project)
     }
 }
 
 impl Project {
+    /// What stands for a project whose Phase file is not there.
+    pub fn gone(folder: &Folder) -> Self {
+        Self {
+            folder: folder.clone(),
+            phase_path: folder.product("Phase"),
+            files: Vec::new(),
+            bytes: Vec::new(),
+            state: Err("its Phase file is gone".to_owned()),
+        }
+    }
+
     fn read(&mut self, settings: &Gates) -> Result<Option<PhaseFile>, String> {
         let entries = match files::list_dir(&self.folder.path()) {
             Err(_) if !files::stat(&self.folder.path()).is_ok_and(|it| it.is_dir()) => {
@@ -124,40 +137,17 @@ impl Project {
     }
 }
 
-pub fn top_folders(cx: &Context) -> Result<Vec<String>> {
-    let entries = stored::entries(&cx.workspace)?.into_iter();
-    Ok(entries.filter(|it| it.is_dir() && !it.name.starts_with('.')).map(|it| it.name).collect())
-}
-
-/// The top folders that have a `Projects` folder.
-pub fn departments(cx: &Context) -> Result<Vec<String>> {
-    let has_projects = |name: &String| {
-        files::stat(&cx.absolute(&format!("./{name}/{PROJECTS}"))).is_ok_and(|entry| entry.is_dir())
-    };
-    Ok(top_folders(cx)?.into_iter().filter(has_projects).collect())
-}
-
 /// Every folder that may hold a project. None of them is opened.
-pub fn folders(cx: &Context) -> Result<Vec<Folder>> {
-    let mut folders = Vec::new();
-    for department in departments(cx)? {
-        folders.extend(folders_of(&department)?);
-    }
-    Ok(folders)
+pub fn folders(cx: &Context) -> Vec<Folder> {
+    departments::all(cx).iter().flat_map(|it| departments::folders(cx, it)).collect()
 }
 
-pub fn folders_of(department: &str) -> Result<impl Iterator<Item = Folder>> {
-    let entries = stored::entries(&format!("{department}/{PROJECTS}"))?.into_iter();
-    let slugs = entries.filter(|entry| entry.is_dir()).map(|entry| entry.name);
-    Ok(slugs.map(|slug| Folder { department: department.to_owned(), slug }))
-}
-
-pub fn all(settings: &Gates, cx: &Context) -> Result<impl Iterator<Item = Project>> {
-    Ok(folders(cx)?.into_iter().filter_map(|folder| folder.open(settings)))
+pub fn all(settings: &Gates, cx: &Context) -> impl Iterator<Item = Project> {
+    folders(cx).into_iter().filter_map(|folder| folder.open(settings))
 }
 
 /// The folders that a name may stand for, by the best kind of match that there is.
-fn matching(cx: &Context, name: &str) -> Result<Vec<Folder>> {
+pub fn matching(cx: &Context, folders: &[Folder], name: &str) -> Vec<Folder> {
     let name = name.trim().trim_end_matches('/');
     let paths = [cx.absolute(name), cx.absolute(&format!("{}/{name}", cx.cwd))];
     let by_path = |path: &String| Some(Folder::of(cx, path)?.0);
@@ -169,16 +159,16 @@ fn matching(cx: &Context, name: &str) -> Result<Vec<Folder>> {
         &|folder| folder.short_name().to_lowercase() == lower,
         &|folder| is_path && paths.iter().find_map(by_path).as_ref() == Some(folder),
     ];
-    let folders = folders(cx)?;
     let passing = |test: &dyn Fn(&Folder) -> bool| -> Vec<_> {
         folders.iter().filter(|folder| test(folder)).cloned().collect()
     };
-    Ok(tests.into_iter().map(passing).find(|found| !found.is_empty()).unwrap_or_default())
+    tests.into_iter().map(passing).find(|found| !found.is_empty()).unwrap_or_default()
 }
 
 /// The project that a person or agent means by its name, slug, short name or path.
 pub fn named(settings: &Gates, cx: &Context, name: &str) -> Result<Project> {
-    let matching = matching(cx, name)?;
+    let folders = folders(cx);
+    let matching = matching(cx, &folders, name);
     let mut projects: Vec<_> = matching.iter().filter_map(|it| it.open(settings)).collect();
     if projects.len() > 1 {
         let choices: Vec<_> =
@@ -191,7 +181,10 @@ pub fn named(settings: &Gates, cx: &Context, name: &str) -> Result<Project> {
     if let Some(folder) = matching.first() {
         return Err(format!("there is no Phase file {}", folder.product("Phase")).into());
     }
-    let (name, ids) = (shortened(name), folders(cx)?.iter().map(Folder::id).collect::<Vec<_>>());
+    if let Some(fault) = departments::unreadable(cx).first() {
+        return Err(format!("`{}` was not found: {}", shortened(name), sentence(fault)).into());
+    }
+    let (name, ids) = (shortened(name), folders.iter().map(Folder::id).collect::<Vec<_>>());
     let advice = match nearest(&name, ids.iter().map(String::as_str)) {
         Some(id) => format!("did you mean `{id}`?"),
         None => "make one with `harness-host gates create Department/Name`".to_owned(),
@@ -201,8 +194,8 @@ pub fn named(settings: &Gates, cx: &Context, name: &str) -> Result<Project> {
 
 /// A project's full name, or the text as it is where it names no one project.
 pub fn canonical(cx: &Context, name: &str) -> String {
-    match matching(cx, name).as_deref() {
-        Ok([folder]) => folder.id(),
+    match &matching(cx, &folders(cx), name)[..] {
+        [folder] => folder.id(),
         _ => name.trim().to_owned(),
     }
 }

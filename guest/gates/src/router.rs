@@ -1,41 +1,93 @@
 //! Keeps the stores in step with a project: one todo for each stop, one cycle for each decision.
 
-use harness_policy::{Context, Result};
+use harness_policy::{Context, Finding, Result};
 use policy_common::time::to_rfc3339;
 
-use crate::approvals::{Choice, Decision, combined_hash};
-use crate::lifecycle::folded;
-use crate::packet::Route;
-use crate::projects::Project;
+use crate::approvals::{Approvals, Choice, Decision, combined_hash};
+use crate::lifecycle::{folded, shortened};
+use crate::packet::{Route, sentence};
+use crate::phase_file::UNREADABLE_PHASE_FILE;
+use crate::projects::{Folder, Project};
 use crate::standing::{Standing, Stop};
 use crate::stored::{Unrecognized, VERSION};
 use crate::todos::{Item, Kind, Priority, Resolution, Status, Store};
+use crate::watch::{Hold, Watch};
 use crate::{Gates, products};
 
 const ROUTER: &str = "gates";
 
-/// Routes a project. One that cannot be read is stopped with the cause.
+harness_policy::rule! {
+    /// A stop whose todo or record cannot be written, or had to be written again.
+    ///
+    /// The project waits all the same, but the inbox may not show it. Mend the cause, and run
+    /// `harness-host gates route PROJECT`.
+    pub UNRECORDED_STOP = "unrecorded-stop";
+}
+
+/// Routes a project. One that cannot be read, or is held, is stopped with the cause.
 pub fn route(settings: &Gates, cx: &Context, project: &Project) -> Route {
     match settle(settings, cx, project) {
         Ok(standing) => Route::new(settings, cx, project, &standing),
-        Err(cause) => Route::unreadable(settings, project, &cause.to_string()),
+        Err(reason) => Route::stopped(settings, project, reason),
     }
 }
 
-/// Files the todo of a stop, and withdraws that of a stop which is over. Otherwise writes nothing.
-pub fn settle(settings: &Gates, cx: &Context, project: &Project) -> Result<Standing> {
-    let mut standing = Standing::of(settings, cx, project)?;
+/// Where a project stands, or why it is stopped. Writes nothing.
+pub fn look(watch: &Watch, project: &Project) -> Result<Standing, Finding> {
+    let (settings, cx) = (watch.settings, watch.cx);
+    let remark = match watch.hold(&project.folder) {
+        Some(hold) if hold.stops_work() || hold.elsewhere.is_some() => return Err(hold.finding(cx)),
+        remark => remark,
+    };
+    let mut standing = Standing::of(settings, cx, project).map_err(|cause| {
+        Finding::error(UNREADABLE_PHASE_FILE, format!("{} is stopped: {cause}", project.id()))
+    })?;
+    let warning = |hold: Hold| Finding::warning(UNRECORDED_STOP, hold.finding(cx).message);
+    standing.warnings.extend(remark.map(warning));
+    Ok(standing)
+}
+
+/// Files the todo of a stop, and withdraws that of a stop which is over. What cannot be written
+/// is a warning, and never changes where the project stands.
+pub fn settle(settings: &Gates, cx: &Context, project: &Project) -> Result<Standing, Finding> {
+    let watch = Watch::new(settings, cx);
+    let mut standing = look(&watch, project)?;
+    let recorded = record(settings, cx, project, &mut standing);
+    if let Err(cause) = watch.note(project, &standing).and(recorded) {
+        let message = format!("cannot keep the records of {}: {cause}", project.id());
+        standing.warnings.push(Finding::warning(UNRECORDED_STOP, message));
+    }
+    Ok(standing)
+}
+
+fn record(
+    settings: &Gates,
+    cx: &Context,
+    project: &Project,
+    standing: &mut Standing,
+) -> Result<()> {
     let before = standing.approvals.clone();
     standing.approvals.spend_all_but(&settings.lifecycle.value(standing.position));
-    let todo = standing.stop().map(|stop| file_todo(settings, cx, project, &standing, stop));
-    standing.approvals.todo = todo.transpose()?;
-    if let Some(old) = before.todo.as_ref().filter(|_| before.todo != standing.approvals.todo) {
-        close(cx, old, Status::Cancelled, ROUTER, "the project no longer waits here".to_owned())?;
+    standing.approvals.end_wait();
+    if let Some(stop) = standing.stop() {
+        standing.approvals.todo = Some(file_todo(settings, cx, project, standing, stop)?);
+        standing.approvals.task.clone_from(&project.readable()?.task);
     }
     if standing.approvals != before {
         standing.approvals.save(cx, &project.folder)?;
     }
-    Ok(standing)
+    match before.todo.as_ref().filter(|_| before.todo != standing.approvals.todo) {
+        Some(old) => {
+            close(cx, old, Status::Cancelled, ROUTER, "the project no longer waits here".to_owned())
+        }
+        None => Ok(()),
+    }
+}
+
+/// The id follows from the stop, so routers on two branches file the same todo.
+pub fn todo_id(folder: &Folder, value: &str, is_gate: bool, approvals: &Approvals) -> String {
+    let (name, cycle) = (folder.id(), approvals.decisions.len());
+    Store::item_id(Some(&name), &format!("{name} {value} {is_gate} {cycle}"))
 }
 
 /// The open todo of a blocked phase, whoever filed it.
@@ -67,10 +119,8 @@ fn file_todo(
         Stop::BlockedPhase => Kind::BlockedPhase,
         Stop::OutOfRounds => Kind::HumanDecision,
     };
-    // The id follows from the stop, so routers on two branches file the same todo.
-    let cycle = standing.approvals.decisions.len();
     let value = lifecycle.value(standing.position);
-    let id = Store::item_id(Some(&name), &format!("{name} {value} {} {cycle}", stop.is_gate()));
+    let id = todo_id(&project.folder, &value, stop.is_gate(), &standing.approvals);
     let mut links = products::under_review(lifecycle, project, standing.position.phase);
     if links.is_empty() {
         links.push(project.phase_path.clone());
@@ -84,7 +134,7 @@ fn file_todo(
     let mut item = match filed.clone() {
         Some(item) => item,
         None => {
-            let owner = project.readable()?.approver.as_ref().unwrap_or(&cx.user);
+            let owner = project.readable()?.approvers.first().unwrap_or(&cx.user);
             Item {
                 version: VERSION,
                 id: id.clone(),
@@ -120,13 +170,28 @@ fn file_todo(
     Ok(item.id)
 }
 
-fn close(cx: &Context, id: &str, status: Status, by: &str, note: String) -> Result<()> {
+pub fn close(cx: &Context, id: &str, status: Status, by: &str, note: String) -> Result<()> {
     let store = Store::new(cx);
     let Some(mut item) = store.find_item(id)?.filter(Item::is_open) else { return Ok(()) };
     item.status = status;
     let at = to_rfc3339(cx.unix_ms);
     item.resolution = Some(Resolution { by: by.to_owned(), at, note: Some(note) });
     store.save_item(&item)
+}
+
+pub fn is_approver(cx: &Context, approvers: &[String]) -> bool {
+    let is_user =
+        |name: &String| name.trim_start_matches('@').to_lowercase() == cx.user.to_lowercase();
+    approvers.is_empty() || approvers.iter().any(is_user)
+}
+
+pub fn may_decide(cx: &Context, folder: &Folder, approvers: &[String]) -> Result<()> {
+    if is_approver(cx, approvers) {
+        return Ok(());
+    }
+    let (id, user, approvers) = (folder.id(), &cx.user, shortened(&approvers.join(" or ")));
+    let source = "`approver` in its Phase file names the logins that may";
+    Err(format!("only {approvers} decides on {id}, and you are {user}; {source}").into())
 }
 
 /// Records a person's decision about the stop that the project waits at.
@@ -140,9 +205,9 @@ pub fn decide(
     if !cx.by_person() {
         return Err("only a person can approve or reject; ask the user".into());
     }
-    project.readable()?;
+    may_decide(cx, &project.folder, &project.readable()?.approvers)?;
     let lifecycle = &settings.lifecycle;
-    let standing = settle(settings, cx, project)?;
+    let standing = settle(settings, cx, project).map_err(|reason| sentence(&reason))?;
     let (phase, phase_value) = (standing.position.phase, lifecycle.value(standing.position));
     let earlier = standing.approvals.current(&phase_value);
     // A person may change their mind until the project moves on.
@@ -170,11 +235,12 @@ pub fn decide(
         unrecognized: Unrecognized::new(),
     };
     let mut approvals = standing.approvals;
-    if let Some(todo) = approvals.todo.take() {
+    if let Some(todo) = approvals.end_wait() {
         let why = decision.why.as_ref().map_or(String::new(), |why| format!(": {why}"));
         close(cx, &todo, Status::Done, &cx.user, format!("{}{why}", choice.word()))?;
     }
     approvals.decisions.push(decision.clone());
     approvals.save(cx, &project.folder)?;
+    Watch::new(settings, cx).renew(&project.folder)?;
     Ok(decision)
 }

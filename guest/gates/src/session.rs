@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use harness_policy::{Context, Ready, Result, Severity, ToolResult, Verdict, state};
+use harness_policy::{Context, Result, ToolResult, Verdict, state};
 use serde::{Deserialize, Serialize};
 
-use crate::packet::{Action, Route, stop_finding};
+use crate::departments::{self, Links};
+use crate::packet::{Action, Route, sentence};
 use crate::projects::{self, Folder, Project, is_phase_file};
-use crate::standing::Stop;
-use crate::{Gates, dialog, phase_file, router};
+use crate::watch::shell::Looks;
+use crate::watch::{Hold, Watch};
+use crate::{Gates, dialog, router};
 
 #[derive(Default, Deserialize, Serialize)]
 pub struct Memory {
@@ -18,6 +20,7 @@ pub struct Memory {
     stood_in: Option<String>,
     /// The question that the user put off.
     pub put_off: Option<String>,
+    pub looks: Looks,
 }
 
 fn folder_here(cx: &Context) -> Option<Folder> {
@@ -29,19 +32,29 @@ pub fn join(cx: &Context, folder: &Folder) -> Result<()> {
     state::save(&Memory { project: Some(folder.path()), stood_in, ..state::load() })
 }
 
-/// The project that was pointed to last: by a prompt, a Phase write or a change of folder.
-fn current(settings: &Gates, cx: &Context) -> Option<Project> {
+/// The folders that were pointed to, the last first: by a prompt, a Phase write or a change of folder.
+pub fn folders(cx: &Context) -> Vec<Folder> {
     let memory: Memory = state::load();
     let remembered = memory.project.and_then(|path| Some(Folder::of(cx, &cx.absolute(&path))?.0));
     let here = folder_here(cx);
     let has_moved = here.as_ref().map(Folder::path) != memory.stood_in;
     let order = if has_moved { [here, remembered] } else { [remembered, here] };
-    order.into_iter().flatten().find_map(|folder| folder.open(settings))
+    order.into_iter().flatten().collect()
+}
+
+/// The session's project, even if it is held for having lost its Phase file.
+pub fn current(settings: &Gates, cx: &Context) -> Option<Project> {
+    folders(cx).iter().find_map(|folder| open(settings, cx, folder))
+}
+
+fn open(settings: &Gates, cx: &Context, folder: &Folder) -> Option<Project> {
+    let held = || Watch::new(settings, cx).hold(folder).filter(Hold::stops_work);
+    folder.open(settings).or_else(|| held().map(|_| Project::gone(folder)))
 }
 
 /// The folders that a text names, in its order.
-fn named_in(cx: &Context, prompt: &str) -> Result<Vec<Folder>> {
-    let folders = projects::folders(cx)?;
+fn named_in(cx: &Context, prompt: &str) -> Vec<Folder> {
+    let folders = projects::folders(cx);
     let mut names: BTreeMap<String, Vec<&Folder>> = BTreeMap::new();
     for folder in &folders {
         // A name of one word, such as Website, turns up in talk of other things.
@@ -70,14 +83,27 @@ fn named_in(cx: &Context, prompt: &str) -> Result<Vec<Folder>> {
         let folder = only(word.trim_end_matches('/')).or_else(by_id).or_else(by_file);
         found.extend(folder.filter(|folder| !found.contains(folder)).cloned());
     }
-    Ok(found)
+    found
+}
+
+/// Routing tells of a project whose sighting cannot be kept, so nothing is said here.
+fn survey(settings: &Gates, cx: &Context) {
+    drop(Watch::new(settings, cx).survey());
+}
+
+pub fn began(settings: &Gates, cx: &Context) -> Verdict {
+    survey(settings, cx);
+    let faults = departments::unreadable(cx);
+    let notice = faults.iter().map(sentence).collect::<Vec<_>>().join("\n");
+    Verdict { notice: Some(notice).filter(|it| !it.is_empty()), ..Verdict::report(faults) }
 }
 
 pub fn prompted(settings: &Gates, cx: &Context, prompt: &str) -> Result<Verdict> {
-    let (named, current) = (named_in(cx, prompt)?, current(settings, cx));
+    survey(settings, cx);
+    let (named, current) = (named_in(cx, prompt), current(settings, cx));
     let project = match current {
         Some(project) if named.contains(&project.folder) => Some(project),
-        current => named.iter().find_map(|folder| folder.open(settings)).or(current),
+        current => named.iter().find_map(|folder| open(settings, cx, folder)).or(current),
     };
     let Some(project) = project else { return Ok(Verdict::pass()) };
     join(cx, &project.folder)?;
@@ -97,8 +123,7 @@ fn tell(settings: &Gates, cx: &Context, project: &Project, route: Route) -> Resu
     let is_stopped = matches!(route.action, Action::Gate | Action::Blocked);
     Ok(match route.findings.first() {
         Some(finding) if is_stopped && !dialog::ask(settings, cx, project, &route)? => {
-            let help = finding.help.as_ref().map_or(String::new(), |help| format!("; {help}"));
-            verdict.notice(format!("{}{help}", finding.message))
+            verdict.notice(sentence(finding))
         }
         _ => verdict,
     })
@@ -106,9 +131,10 @@ fn tell(settings: &Gates, cx: &Context, project: &Project, route: Route) -> Resu
 
 /// A Phase write that reaches a stop is routed at once, whether or not the agent thinks of it.
 pub fn wrote(settings: &Gates, cx: &Context, result: &ToolResult) -> Result<Verdict> {
-    let mut written = result.call.writes.iter().rev().filter_map(|path| Folder::of(cx, path));
-    let folder = written.find(|(_, name)| is_phase_file(name) && !result.failed());
-    let Some(project) = folder.and_then(|(folder, _)| folder.open(settings)) else {
+    let mut written = result.call.writes.iter().rev();
+    let path = written.find(|path| is_phase_file(path) && !result.failed());
+    let folder = path.and_then(|path| Some(Folder::of(cx, &Links::new(cx).spelt(path))?.0));
+    let Some(project) = folder.and_then(|folder| folder.open(settings)) else {
         return Ok(Verdict::pass());
     };
     join(cx, &project.folder)?;
@@ -118,28 +144,4 @@ pub fn wrote(settings: &Gates, cx: &Context, result: &ToolResult) -> Result<Verd
         }
         route => Ok(Verdict::report(route.findings)),
     }
-}
-
-pub fn handed_in(settings: &Gates, cx: &Context, ready: &Ready) -> Result<Verdict> {
-    let bare = |task: &str| task.trim().trim_start_matches('#').to_lowercase();
-    let is_task = |task: &str| !bare(task).is_empty() && bare(task) == bare(&ready.task);
-    let has_task = |project: &Project| match &project.state {
-        Ok(file) => file.task.as_deref().is_some_and(is_task),
-        Err(_) => phase_file::mentions_task(&project.bytes, is_task),
-    };
-    let of_task = projects::all(settings, cx)?.filter(has_task);
-    for project in current(settings, cx).into_iter().chain(of_task) {
-        let mut route = router::route(settings, cx, &project);
-        let mut reason = match (route.stop, &project.state) {
-            (Some(stop), Ok(file)) if stop != Stop::BlockedPhase => {
-                stop_finding(settings, &project, file.position.phase, stop, route.todo.as_deref())
-            }
-            _ if route.error.is_some() => route.findings.remove(0),
-            _ => continue,
-        };
-        reason.severity = Severity::Error;
-        reason.message += ", so the task is not ready";
-        return Ok(Verdict::block(reason));
-    }
-    Ok(Verdict::pass())
 }

@@ -39,6 +39,12 @@ pub fn load<T: DeserializeOwned>(cx: &Context, path: &str) -> Result<Option<T>> 
     Ok(Some(serde_json::from_str(json).map_err(damaged)?))
 }
 
+pub fn is_of_later_release(path: &str) -> bool {
+    let bytes = files::read(path).unwrap_or_default();
+    let json = text::without_bom(text::decode(&bytes).unwrap_or_default());
+    serde_json::from_str(json).is_ok_and(|Versioned { version }| version > VERSION)
+}
+
 /// One field a line, so that changes to different fields merge.
 pub fn save(path: &str, value: &impl Serialize) -> Result<()> {
     Ok(files::write(path, serde_json::to_string_pretty(value)? + "\n")?)

@@ -6,6 +6,9 @@ use policy_common::{frontmatter, text};
 use crate::labels;
 use crate::lifecycle::{folded, shortened};
 
+const MOST_STATEMENTS: usize = 20_000;
+const LONGEST_FRONTMATTER: usize = 256 << 10;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Outcome {
     Pass,
@@ -29,6 +32,10 @@ pub fn outcome(path: &str) -> Result<Outcome> {
     let bytes = files::read(path)?;
     let source = labels::decode(&bytes).map_err(|error| format!("{path}: {error}"))?;
     let mut stated = statements(source);
+    if stated.len() > MOST_STATEMENTS {
+        let advice = "give the one that counts in its frontmatter";
+        return Err(format!("{path} states more than {MOST_STATEMENTS} verdicts; {advice}").into());
+    }
     let first = stated.iter().map(|(place, _)| *place).min();
     stated.retain(|(place, _)| Some(*place) == first);
     if stated.iter().any(|(_, value)| meaning(value) == Some(Outcome::Fail)) {
@@ -61,24 +68,42 @@ fn meaning(value: &str) -> Option<Outcome> {
 }
 
 fn place_of(label: &str) -> Option<Place> {
-    match folded(label).trim_start_matches(|c: char| c.is_ascii_digit()) {
+    match folded(label.get(..label.len().min(100))?)
+        .trim_start_matches(|c: char| c.is_ascii_digit())
+    {
         "overallverdict" | "finalverdict" => Some(Place::Overall),
         "verdict" => Some(Place::Line),
         _ => None,
     }
 }
 
+/// Whether the word is there, and not in the middle of a sentence. A report may be megabytes of
+/// log, so this is all that is asked of most lines.
+fn may_state(line: &str) -> bool {
+    memchr::memchr2_iter(b'v', b'V', line.as_bytes()).any(|at| {
+        let Some((word, rest)) = line[at..].split_at_checked("verdict".len()) else { return false };
+        word.eq_ignore_ascii_case("verdict") && !rest.trim_start().starts_with(char::is_alphabetic)
+    })
+}
+
+/// Those of the first place that has any, and maybe more.
 fn statements(source: &str) -> Vec<(Place, String)> {
     let mut found = Vec::new();
-    if let Ok((head, _)) = frontmatter::parse(source) {
+    let start = &source[..source.floor_char_boundary(LONGEST_FRONTMATTER)];
+    if let Ok((head, _)) = frontmatter::parse(start) {
         let entries = head.as_map().unwrap_or_default().iter();
         found.extend(entries.filter_map(|(key, value)| {
             place_of(key.text()?)?;
             Some((Place::Frontmatter, value.text()?.to_owned()))
         }));
     }
+    if !found.is_empty() {
+        return found;
+    }
     let mut lines = labels::live_lines(source, 0).filter(|it| !it.1.trim().is_empty()).peekable();
-    while let Some((at, line)) = lines.next() {
+    while let Some((at, line)) = lines.find(|(_, line)| may_state(line))
+        && found.len() <= MOST_STATEMENTS
+    {
         let statement = match labels::labelled(at, line).filter(|it| !it.value.is_empty()) {
             Some(it) => place_of(&it.label).map(|place| match place {
                 Place::Line if it.listed && !line.starts_with('#') => (Place::ListItem, it.value),
@@ -86,8 +111,9 @@ fn statements(source: &str) -> Vec<(Place, String)> {
             }),
             None => {
                 let below = lines.peek().map(|(_, next)| *next);
-                let is_value =
-                    |next: &&str| !folded(next).is_empty() && !next.starts_with(['|', '#']);
+                let is_value = |next: &&str| {
+                    next.contains(char::is_alphanumeric) && !next.starts_with(['|', '#'])
+                };
                 // Under a heading, prose may lead up to a labelled verdict.
                 place_of(line).zip(below.filter(is_value)).map(|(place, next)| {
                     (if meaning(next).is_some() { place } else { Place::Aside }, next)
@@ -96,7 +122,11 @@ fn statements(source: &str) -> Vec<(Place, String)> {
         };
         found.extend(statement.map(|(place, value)| (place, value.to_owned())));
     }
-    found.extend(text::lines(source).filter_map(|(_, line)| Some((Place::Aside, aside(line)?))));
+    if found.iter().all(|(place, _)| *place == Place::Aside) {
+        let lines = text::lines(source).filter(|(_, line)| may_state(line));
+        let asides = lines.filter_map(|(_, line)| Some((Place::Aside, aside(line)?)));
+        found.extend(asides.take(MOST_STATEMENTS + 1));
+    }
     found
 }
 

@@ -8,6 +8,9 @@ mod names;
 mod records;
 mod retired;
 mod run_evidence;
+mod unapproved;
+
+use std::collections::BTreeSet;
 
 use harness_policy::{Context, Finding, Result, Rule, rules};
 use policy_common::text;
@@ -15,7 +18,8 @@ use policy_common::text;
 use crate::lifecycle::{Progress, folded};
 use crate::projects::{self, Folder, Project};
 use crate::standing::Standing;
-use crate::{Gates, phase_file, router};
+use crate::watch::Watch;
+use crate::{Gates, departments, phase_file, router};
 use records::Page;
 
 harness_policy::rule! {
@@ -32,10 +36,11 @@ harness_policy::rule! {
 
 pub const INSTRUCTION_FILES: [&str; 3] = ["SKILL.md", "AGENTS.md", "CLAUDE.md"];
 
-pub fn rules() -> [Rule; 10] {
+pub fn rules() -> [Rule; 11] {
     rules![
         BLOCKED_WITHOUT_TODO,
         UNREADABLE_WORK_PRODUCT,
+        unapproved::UNAPPROVED_GATE,
         names::PROJECT_NAME,
         names::WORK_PRODUCT_NAME,
         handoff::HANDOFF_PACKET,
@@ -109,18 +114,32 @@ pub fn file(settings: &Gates, cx: &Context, path: &str, bytes: &[u8]) -> Result<
     if !path.to_lowercase().contains("template") {
         findings.extend(charter::check(&page));
     }
-    if home.is_none() && !findings.is_empty() && projects::all(settings, cx)?.next().is_none() {
+    if home.is_none() && !findings.is_empty() && projects::all(settings, cx).next().is_none() {
         findings.clear();
     }
     Ok(findings)
 }
 
-pub fn set(cx: &Context, files: &[(String, String)]) -> Result<Vec<Finding>> {
+pub fn set(settings: &Gates, cx: &Context, files: &[(String, String)]) -> Result<Vec<Finding>> {
     let is_phase_file = |path: &&str| {
         Folder::of(cx, path).is_some_and(|(folder, name)| folder.names_phase_file(name))
     };
     let paths = files.iter().map(|(path, _)| path.as_str());
-    names::twins(cx, &paths.filter(is_phase_file).collect::<Vec<_>>())
+    let phase_files: Vec<_> = paths.filter(is_phase_file).collect();
+    let checked: BTreeSet<_> =
+        phase_files.iter().filter_map(|path| Some(Folder::of(cx, path)?.0)).collect();
+    let mut findings = names::twins(cx, &phase_files)?;
+    findings.extend(departments::unreadable(cx));
+
+    // A project that is gone has no file to be asked about.
+    let is_asked = |folder: &Folder| checked.contains(folder) || folder.open(settings).is_none();
+    let mut holds = Watch::new(settings, cx).holds(|_| true);
+    holds.retain(|hold| hold.elsewhere.is_none() && is_asked(&hold.seen.folder));
+    findings.extend(holds.iter().map(|hold| hold.finding(cx).path(&hold.seen.phase_path)));
+
+    let free = checked.iter().filter(|it| holds.iter().all(|hold| hold.seen.folder != **it));
+    findings.extend(free.filter_map(|it| unapproved::check(settings, cx, &it.open(settings)?)));
+    Ok(findings)
 }
 
 fn phase(settings: &Gates, cx: &Context, project: &Project, bytes: &[u8]) -> Result<Vec<Finding>> {

@@ -33,7 +33,7 @@ pub fn twins(cx: &Context, phase_files: &[&str]) -> Result<Vec<Finding>> {
         return Ok(Vec::new());
     }
     let mut by_slug: BTreeMap<String, Vec<Folder>> = BTreeMap::new();
-    for folder in projects::folders(cx)? {
+    for folder in projects::folders(cx) {
         by_slug.entry(folder.slug.to_lowercase()).or_default().push(folder);
     }
     let findings = phase_files.iter().filter_map(|path| {

@@ -1,8 +1,9 @@
 //! The commands about projects.
 
 mod create;
+mod holds;
 mod inventory;
-mod phases;
+pub mod phases;
 mod status;
 
 use harness_policy::{Arguments, Command, Context, Reply, Result};
@@ -11,6 +12,7 @@ use serde::Deserialize;
 
 use crate::approvals::Choice;
 use crate::projects::{self, Project};
+use crate::watch::Watch;
 use crate::{Gates, dialog, router, todos};
 
 #[derive(Deserialize, JsonSchema)]
@@ -25,7 +27,7 @@ struct Named {
 struct Approve {
     /// The project, as Department/Name.
     project: String,
-    /// A note to keep with the approval.
+    /// A note to keep with the decision.
     why: Option<String>,
 }
 
@@ -42,7 +44,7 @@ struct Reject {
 #[serde(deny_unknown_fields)]
 struct Nothing {}
 
-pub fn all() -> [Command; 8] {
+pub fn all() -> [Command; 10] {
     [
         Command::new::<create::Create>(
             "create",
@@ -68,6 +70,11 @@ pub fn all() -> [Command; 8] {
         Command::new::<Reject>("reject", "Send a waiting project's work back")
             .positional("project")
             .for_people(),
+        Command::new::<Named>("restore", "Put back a project that left its stop with no decision")
+            .positional("project"),
+        Command::new::<Approve>("accept", "Take a project as it is, though nobody decided on that")
+            .positional("project")
+            .for_people(),
         Command::new::<phases::Set>("set", "Change a project's human gates")
             .positional("project")
             .positional("names")
@@ -85,7 +92,16 @@ pub fn run(settings: &Gates, cx: &Context, name: &str, arguments: &Arguments) ->
         "status" => status::run(settings, cx, &arguments.parse()?),
         "route" => {
             let Named { project } = arguments.parse()?;
-            route(settings, cx, &projects::named(settings, cx, &project)?)
+            route(settings, cx, &named(settings, cx, &project)?)
+        }
+        "restore" => {
+            let Named { project } = arguments.parse()?;
+            holds::restore(settings, cx, &named(settings, cx, &project)?)
+        }
+        "accept" => {
+            let Approve { project, why } = arguments.parse()?;
+            let why = why.map(|why| todos::required("why", why)).transpose()?;
+            holds::accept(settings, cx, &named(settings, cx, &project)?, why)
         }
         "mark" => phases::mark(settings, cx, &arguments.parse()?),
         "approve" => {
@@ -98,8 +114,20 @@ pub fn run(settings: &Gates, cx: &Context, name: &str, arguments: &Arguments) ->
         }
         "set" => phases::set(settings, cx, arguments.parse()?),
         "inventory" => inventory::run(settings, cx),
-        _ => todos::run(cx, name, arguments),
+        _ => todos::run(settings, cx, name, arguments),
     }
+}
+
+/// The project of this name, even if it is held for having lost its Phase file.
+fn named(settings: &Gates, cx: &Context, name: &str) -> Result<Project> {
+    projects::named(settings, cx, name).or_else(|error| {
+        let held = Watch::new(settings, cx).holds(|_| true).into_iter().map(|it| it.seen.folder);
+        let gone: Vec<_> = held.filter(|folder| folder.open(settings).is_none()).collect();
+        match &projects::matching(cx, &gone, name)[..] {
+            [folder] => Ok(Project::gone(folder)),
+            _ => Err(error),
+        }
+    })
 }
 
 fn route(settings: &Gates, cx: &Context, project: &Project) -> Result<Reply> {
@@ -123,7 +151,14 @@ fn decide(
     why: Option<String>,
 ) -> Result<Reply> {
     let why = why.map(|why| todos::required("why", why)).transpose()?;
-    let project = projects::named(settings, cx, name)?;
+    let project = named(settings, cx, name)?;
+    let is_held = Watch::new(settings, cx).hold(&project.folder).is_some_and(|it| it.stops_work());
+    if is_held && choice == Choice::Approved {
+        let accepted = holds::accept(settings, cx, &project, why.clone())?;
+        if router::route(settings, cx, &project).stop.is_none() {
+            return Ok(accepted);
+        }
+    }
     let decision = router::decide(settings, cx, &project, choice, why)?;
     let mut lines =
         vec![format!("{} {} {} of {}", decision.by, choice.word(), decision.phase, project.id())];

@@ -6,19 +6,22 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
+use crate::approvals::Approvals;
 use crate::guard::step;
+use crate::packet::sentence;
 use crate::projects::{self, Project};
+use crate::watch::Watch;
 use crate::{Gates, labels, phase_file, router, session};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Set {
     /// The project, as Department/Name.
-    project: String,
+    pub project: String,
     /// All of its gates from now on: phases, G1 to G7, or `none`.
-    names: Option<Vec<String>>,
+    pub names: Option<Vec<String>>,
     /// The same, given as `create` takes them.
-    gates: Option<Vec<String>>,
+    pub gates: Option<Vec<String>>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -56,8 +59,25 @@ pub fn set(settings: &Gates, cx: &Context, change: Set) -> Result<Reply> {
     let in_file = |cause: String| format!("{}: {cause}", project.phase_path);
     let source = labels::decode(&project.bytes).map_err(in_file)?;
     let edited = phase_file::with_gates(source, &names).map_err(in_file)?;
-    let project = rewrite(settings, &project, &edited)?;
-    project.readable()?;
+    let (watch, before) = (Watch::new(settings, cx), project.state.as_ref().ok());
+    if let Some(hold) = watch.hold(&project.folder).filter(|it| it.stops_work() && before.is_some())
+        && !hold.is_about_gates()
+    {
+        return Err(sentence(&hold.finding(cx)).into());
+    }
+    let waited = Approvals::load(cx, &project.folder)?.todo.is_some();
+    let after = rewrite(settings, &project, &edited)?;
+    let file = after.readable()?;
+    router::may_decide(cx, &project.folder, &file.approvers)?;
+    // On record, so that no clone takes the change for a gate that was got round.
+    let is_new = |gate: &usize| before.is_some_and(|before| !before.gates.contains(gate));
+    let behind = file.gates.iter().copied().filter(|it| *it < file.position.phase && is_new(it));
+    let behind: Vec<_> = behind.map(|gate| settings.lifecycle[gate].name.clone()).collect();
+    if waited || !behind.is_empty() {
+        watch.accept(&after, behind, Some(format!("set the gates: {}", listed(&names))))?;
+    }
+    watch.renew(&after.folder)?;
+    let project = after;
     let next = router::route(settings, cx, &project).next_action;
     let text = format!("Human gates of {}: {}\nNext: {next}", project.id(), listed(&names));
     Reply::new(text, &json!({"project": project.id(), "humanGates": names}))
@@ -65,15 +85,13 @@ pub fn set(settings: &Gates, cx: &Context, change: Set) -> Result<Reply> {
 
 /// People are held to the lifecycle here too; they can always edit the file.
 pub fn mark(settings: &Gates, cx: &Context, change: &Mark) -> Result<Reply> {
-    let project = projects::named(settings, cx, &change.project)?;
+    let project = super::named(settings, cx, &change.project)?;
+    router::look(&Watch::new(settings, cx), &project).map_err(|reason| sentence(&reason))?;
     let position = settings.lifecycle.position(&change.value).map_err(|fault| fault.to_string())?;
     let (file, value) = (project.readable()?, settings.lifecycle.value(position));
     let edited = phase_file::with_value(labels::decode(&project.bytes)?, file, &value);
     let write = step::Write { settings, cx, project: Some(&project), touches_reviewed: false };
-    write.judge(&project.phase_path, &edited).map_err(|reason| match reason.help {
-        Some(help) => format!("{}; {help}", reason.message),
-        None => reason.message,
-    })?;
+    write.judge(&project.phase_path, &edited).map_err(|reason| sentence(&reason))?;
     if !cx.session.is_empty() {
         session::join(cx, &project.folder)?;
     }

@@ -5,10 +5,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::lifecycle::Progress;
-use crate::packet::Route;
+use crate::packet::{Route, sentence};
 use crate::projects::{self, Project};
 use crate::standing::{Next, Standing};
-use crate::{Gates, todos};
+use crate::watch::{Hold, Watch};
+use crate::{Gates, departments, router, todos};
 
 const LEGEND: &str = "● done  ◐ in work  ✗ blocked  ○ to come  | gate  ! waits for you";
 
@@ -48,26 +49,38 @@ fn track(settings: &Gates, gates: &[usize], standing: &Standing) -> String {
     track
 }
 
-fn row<'a>(settings: &'a Gates, cx: &Context, project: &Project) -> Row<'a> {
+fn row<'a>(watch: &Watch<'a>, project: &Project) -> Row<'a> {
+    let (settings, cx) = (watch.settings, watch.cx);
     let gates = project.state.as_ref().ok().map(|file| file.gates.as_slice());
-    let (route, track) = match Standing::of(settings, cx, project) {
+    let (route, track) = match router::look(watch, project) {
         Ok(standing) => (
             Route::new(settings, cx, project, &standing),
             track(settings, gates.unwrap_or_default(), &standing),
         ),
-        Err(cause) => (
-            Route::unreadable(settings, project, &cause.to_string()),
-            "? ".repeat(settings.lifecycle.len()),
-        ),
+        Err(reason) => {
+            (Route::stopped(settings, project, reason), "? ".repeat(settings.lifecycle.len()))
+        }
     };
     Row { route, human_gates: gates.map(|gates| settings.lifecycle.names(gates)), track }
 }
 
 pub fn run(settings: &Gates, cx: &Context, filter: &Status) -> Result<Reply> {
+    let watch = Watch::new(settings, cx);
     let rows: Vec<_> = match &filter.project {
-        Some(name) => vec![row(settings, cx, &projects::named(settings, cx, name)?)],
-        None => projects::all(settings, cx)?.map(|project| row(settings, cx, &project)).collect(),
+        Some(name) => vec![row(&watch, &super::named(settings, cx, name)?)],
+        None => {
+            let held = watch.holds(|_| true).into_iter().filter(Hold::stops_work);
+            let gone = held.map(|it| it.seen.folder).filter(|it| it.open(settings).is_none());
+            let all = projects::all(settings, cx).chain(gone.map(|it| Project::gone(&it)));
+            all.map(|project| row(&watch, &project)).collect()
+        }
     };
+    let faults: Vec<_> = departments::unreadable(cx).iter().map(sentence).collect();
+    let reply = table(&rows)?;
+    Ok(if faults.is_empty() { reply } else { reply.notice(faults.join("\n")).exit_code(1) })
+}
+
+fn table(rows: &[Row]) -> Result<Reply> {
     let Some(width) = rows.iter().map(|row| row.route.project.chars().count()).max() else {
         return Reply::new(
             "No projects yet; make one with `harness-host gates create Department/Name`.",

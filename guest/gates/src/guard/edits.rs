@@ -1,42 +1,45 @@
 //! The text that a call would leave in a file.
 
-use harness_policy::ToolCall;
+use harness_policy::{Change, ToolCall};
+
+use crate::phase_file::LARGEST;
 
 const MOST_RESULTS: usize = 32;
+pub const SHELL_DECIDES: &str = "the shell decides";
+const TOO_LARGE: &str = "a Phase file may hold at most 1 MB";
 
-pub enum Unknown {
-    Removed,
-    Because(&'static str),
-}
-
-/// Every text that the call may leave: a fragment that occurs twice could replace either.
-pub fn results(call: &ToolCall, path: &str, before: &str) -> Result<Vec<String>, Unknown> {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    let changes: Vec<_> = call.changes.iter().filter(|change| change.path == path).collect();
-    if let Some(command) = &call.command {
-        // A second mention or a variable could be a second write, which the changes do not show.
-        if changes.is_empty() || command.matches(name).count() > 1 || command.contains('$') {
-            return Err(Unknown::Because("the shell decides"));
-        }
+/// Every text that the changes may leave, as a fragment that occurs twice could replace either, or
+/// why that is not known.
+pub fn results(
+    call: &ToolCall,
+    changes: &[&Change],
+    before: &str,
+) -> Result<Vec<String>, &'static str> {
+    if changes.is_empty() {
+        return Err(if call.command.is_some() { SHELL_DECIDES } else { "the call does not say" });
     }
-    if changes.is_empty() || is_moved_or_deleted(call, name) {
-        return Err(Unknown::Removed);
-    }
-    let everywhere = call.input.contains(r#""replace_all":true"#);
+    let everywhere = changes.iter().any(|change| change.old.is_some())
+        && memchr::memmem::find(call.input.as_bytes(), br#""replace_all":true"#).is_some();
     // Harnesses match a fragment whatever the file's line ends are.
     let unix = |text: &str| text.replace("\r\n", "\n");
     let mut texts = vec![unix(before)];
     for change in changes {
+        let copies = |old: &String| texts[0].matches(&unix(old)).count();
+        let copies =
+            change.old.as_ref().filter(|it| everywhere && !it.is_empty()).map_or(1, copies);
+        if change.new.len().saturating_mul(copies) > LARGEST {
+            return Err(TOO_LARGE);
+        }
         let new = unix(&change.new);
         texts = match change.old.as_deref().map(unix) {
             None => vec![new],
             Some(old) => texts.iter().flat_map(|it| replaced(it, &old, &new, everywhere)).collect(),
         };
         if texts.is_empty() {
-            return Err(Unknown::Because("the text to replace is not in the file"));
+            return Err("the text to replace is not in the file");
         }
         if texts.len() > MOST_RESULTS {
-            return Err(Unknown::Because("the text to replace is in too many places"));
+            return Err("the text to replace is in too many places");
         }
     }
     Ok(texts)
@@ -54,14 +57,4 @@ fn replaced(text: &str, old: &str, new: &str, everywhere: bool) -> Vec<String> {
     }
     let places = ended.match_indices(old).take(MOST_RESULTS + 1);
     places.map(|(at, _)| [&ended[..at], new, &ended[at + old.len()..]].concat()).collect()
-}
-
-/// Whether a patch takes the file away, whatever else it does to it.
-fn is_moved_or_deleted(call: &ToolCall, name: &str) -> bool {
-    let lines: Vec<_> = call.input.split("\\n").collect();
-    let names_it = |line: &str, header: &str| line.contains(header) && line.contains(name);
-    lines.iter().any(|line| names_it(line, "*** Delete File:") || names_it(line, "*** Move to:"))
-        || lines
-            .windows(2)
-            .any(|two| names_it(two[0], "*** Update File:") && two[1].contains("*** Move to:"))
 }

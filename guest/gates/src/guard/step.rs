@@ -22,9 +22,9 @@ harness_policy::rule! {
     /// This applies where the session's role is one of the lifecycle's.
     pub WRONG_ROLE = "wrong-role";
 
-    /// An agent would change `human_gates`.
+    /// An agent would change `human_gates` or `approver`.
     ///
-    /// A person does that with `harness-host gates set PROJECT GATE…`.
+    /// A person sets gates with `harness-host gates set PROJECT GATE…`, and edits the approver.
     pub GATES_CHANGED = "gates-changed";
 }
 
@@ -61,12 +61,16 @@ impl Write<'_> {
             let help = "the user changes gates with `harness-host gates set`";
             return Err(Finding::error(GATES_CHANGED, message).help(help));
         }
+        if !before.approvers.is_empty() && after.approvers != before.approvers {
+            let approvers = before.approvers.join(", ");
+            let message = format!("an agent may not change `approver`; keep it {approvers}");
+            return Err(Finding::error(GATES_CHANGED, message).help("ask the user"));
+        }
         if after.position == before.position && after.task == before.task {
             return Ok(());
         }
         // Settling here ends the cycle of an approval that the project has left behind.
-        let standing = router::settle(self.settings, self.cx, project)
-            .map_err(|cause| stopped(cause.to_string()))?;
+        let standing = router::settle(self.settings, self.cx, project)?;
         if before.task.is_some() && after.task != before.task {
             self.holds(project, &standing, |stop| stop != Stop::BlockedPhase)?;
         }

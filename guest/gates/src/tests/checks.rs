@@ -19,7 +19,7 @@ fn phase_files() {
     expect(
         PHASE,
         &[
-            ("---\nowner: ada\napprover: pending\n---\nPhase: Plan_Started", ""),
+            ("---\nowner: ada\napprover: pending\n---\nPhase: Spec_Started", ""),
             (
                 "Phase: Plan_Startd",
                 "unknown-phase: `Plan_Startd` is not a phase value; did you mean `Plan_Started`?",
@@ -32,16 +32,16 @@ fn phase_files() {
                 "Phase: Spec_Eval",
                 "unknown-phase: `Spec_Eval` is not a phase value; did you mean `Spec_Eval_Started`?",
             ),
-            ("Phase: Plan_Started\n\n**Owner:**\n\nSome text.", "empty-owner: the owner is empty"),
-            ("Phase: Plan_Started\r\n\r\nOwner:\r\nAda", ""),
-            ("---\napprover: ''\n---\nPhase: Plan_Started", "empty-owner: the approver is empty"),
+            ("Phase: Spec_Started\n\n**Owner:**\n\nSome text.", "empty-owner: the owner is empty"),
+            ("Phase: Spec_Started\r\n\r\nOwner:\r\nAda", ""),
+            ("---\napprover: ''\n---\nPhase: Spec_Started", "empty-owner: the approver is empty"),
             (
-                "Phase: Plan_Blocked",
-                "blocked-without-todo: Plan is blocked, and no open todo tells anyone",
+                "Phase: Spec_Blocked",
+                "blocked-without-todo: Spec is blocked, and no open todo tells anyone",
             ),
         ],
     );
-    let mut space = at("Plan_Blocked");
+    let mut space = at("Spec_Blocked");
     next(&mut space);
     assert_eq!(space.check(&[PHASE]), []);
 }

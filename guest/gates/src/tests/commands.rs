@@ -121,3 +121,76 @@ fn the_inventory_has_live_files_with_hashes() {
     assert_eq!(kinds, ["phase-file", "prompt", "skill", "template", "work-product"]);
     assert_eq!(listed[1]["sha256"], policy_common::hash::sha256("x"));
 }
+
+#[test]
+fn only_an_approver_decides() {
+    for approver in ["Ada", "'@ada'", "[bo, ada]", "bo, ada"] {
+        let source = format!("---\napprover: {approver}\n---\nPhase: Verify_Completed\n");
+        let mut space = with_phase_file(&source);
+        space.cx.interactive = true;
+        assert!(space.prompt(NAME).notice.is_some() && space.take_questions().is_empty());
+        for (command, arguments) in [
+            ("approve", json!({"project": NAME})),
+            ("reject", json!({"project": NAME, "why": "x"})),
+            ("set", json!({"project": NAME, "names": ["none"]})),
+        ] {
+            assert!(space.command(command, arguments).unwrap_err().contains("and you are user"));
+        }
+        let taken_over = testing::edit(PHASE, approver, "user");
+        assert_eq!(judged(&mut space, taken_over), "gates-changed");
+
+        space.write(PHASE, "Phase: Extract_Started\n");
+        assert!(space.command("accept", json!({"project": NAME})).is_err());
+        space.write(PHASE, source).cx.user = "ada".to_owned();
+        assert_eq!(on_project(&mut space, "approve")["by"], "ada");
+    }
+}
+
+#[test]
+fn check_audits_the_gates_that_a_project_is_past() {
+    let audit = |space: &mut Space| -> Vec<String> {
+        let findings = space.check(&[PHASE]).into_iter().filter(|it| it.rule == "unapproved-gate");
+        findings.map(|finding| finding.message).collect()
+    };
+    let mut space = at("Spec_Eval_Completed");
+    assert_eq!(audit(&mut space), [""; 0]);
+    on_project(&mut space, "approve");
+    space.write(PHASE, text("Extract_Started"));
+    let expected = "Forge/App is at Extract_Started, with no approval of Plan_Eval, Verify";
+    assert_eq!(audit(&mut space), [expected]);
+    // A gate that is set behind the project was never due.
+    run(&mut space, "set", json!({"project": NAME, "names": ["G1,G3,G4,G6"]}));
+    assert_eq!(audit(&mut space), [expected]);
+    assert_eq!(on_project(&mut space, "accept")["gates"], json!(["Plan_Eval", "Verify"]));
+    assert_eq!(audit(&mut space), [""; 0]);
+}
+
+#[test]
+fn a_bare_name_needs_no_department() {
+    for folders in [&["src"][..], &["Sources", "Tests"]] {
+        let mut space = Space::default();
+        folders.iter().for_each(|folder| _ = space.write(&format!("{folder}/a"), ""));
+        for name in ["Discounts", "Returns"] {
+            let said = create(&mut space, name).unwrap();
+            assert!(said.starts_with(&format!("Created General/{name}")), "{said}");
+            assert_eq!(run(&mut space, "route", json!({"project": name}))["phase"], "Vision");
+        }
+    }
+}
+
+#[test]
+fn a_new_project_offers_its_gates() {
+    let mut space = Space::default();
+    space.cx.interactive = true;
+    assert!(create(&mut space, NAME).unwrap().contains("G2 Research"));
+    let (id, created) = (space.take_questions().remove(0).id, space.read(PHASE));
+    space.answer("person", &id, Ok(" "));
+    space.answer("model", &id, Ok("none"));
+    assert!(space.answer("person", &id, Ok("G9")).notice.unwrap().contains("not a gate point"));
+    assert_eq!(space.read(PHASE), created);
+    space.answer("person", &id, Ok("g2 verify"));
+    assert!(space.read(PHASE).unwrap().contains("[Research, Verify]"));
+
+    run(&mut space, "create", json!({"project": "Other", "gates": ["G1"]}));
+    assert!(space.take_questions().is_empty());
+}

@@ -87,8 +87,56 @@ fn stores_and_configuration_are_protected_before_they_exist() {
 }
 
 #[test]
-fn only_a_complete_project_may_be_moved() {
-    let line = format!("mv {FOLDER} Archive/");
-    assert_eq!(judged(&mut at("Verify_Completed"), shell(&line)), "protected-file");
-    assert_eq!(judged(&mut at("Complete_Completed"), shell(&line)), "pass");
+fn only_a_complete_project_may_be_removed() {
+    for (value, expected) in
+        [("Verify_Completed", "protected-file"), ("Complete_Completed", "pass")]
+    {
+        for path in [PHASE, FOLDER, "Forge", "*", "F?rge/*/*", ".."] {
+            let mut space = at(value);
+            let call = removing(&space, path);
+            assert_eq!(judged(&mut space, call), expected, "{value} {path}");
+        }
+    }
+}
+
+#[test]
+fn only_what_a_line_is_sure_to_change_is_refused() {
+    for (path, expected) in [
+        (PHASE, "opaque-phase-write"),
+        ("Forge/*/*/*.md", "opaque-phase-write"),
+        ("**/*.md", "opaque-phase-write"),
+        (".harness/**/*.bak", "pass"),
+        (".harness/gates.toml", "protected-file"),
+        (".harness/gates/*", "protected-file"),
+        ("*/gates/*", "pass"),
+        ("Forge/*/*/*_Spec.md", "pass"),
+        ("$dir/Projects/x", "pass"),
+        (FOLDER, "pass"),
+        (".harness/todos", "pass"),
+        (".", "pass"),
+    ] {
+        let mut space = at("Spec_Eval_Completed");
+        next(&mut space);
+        let call = ToolCall { writes: vec![space.cx.absolute(path)], ..shell("replace Spec_Eval") };
+        assert_eq!(judged(&mut space, call), expected, "{path}");
+    }
+}
+
+#[test]
+fn an_edit_that_would_be_huge_is_refused_without_being_made() {
+    let mut call = edit(PHASE, "e", &"e".repeat(500_000));
+    call.input = r#"{"replace_all":true}"#.to_owned();
+    let verdict = at("Spec_Started").tool_call(call);
+    assert!(verdict.findings[0].message.ends_with("at most 1 MB"));
+}
+
+#[test]
+fn a_linked_department_is_guarded_by_either_path() {
+    let mut space = Space::default();
+    let real = format!("teams/{PHASE}");
+    space.write(&real, text("Spec_Eval_Completed"));
+    harness_policy::files::link("Forge", "teams/Forge").unwrap();
+    for path in [PHASE, &real] {
+        assert_eq!(judged(&mut space, write(path, &text("Plan_Started"))), "human-gate");
+    }
 }

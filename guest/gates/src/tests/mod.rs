@@ -5,6 +5,7 @@ mod property;
 mod routing;
 mod sessions;
 mod todos;
+mod watch;
 
 use harness_policy::testing::{self, Workspace};
 use harness_policy::{Decision, ToolCall};
@@ -66,6 +67,12 @@ fn judged(space: &mut Space, call: ToolCall) -> String {
     } else {
         "pass".into()
     }
+}
+
+/// A shell line that the host knows to remove this path.
+fn removing(space: &Space, path: &str) -> ToolCall {
+    let (call, path) = (testing::shell(&format!("rm -r {path}")), space.cx.absolute(path));
+    ToolCall { extra: json!({"removes": [path]}).to_string(), writes: vec![path], ..call }
 }
 
 /// An agent writes the Phase file, if it may.

@@ -31,6 +31,8 @@ enum Means {
     Edit,
     Tool,
     Shell,
+    /// Nothing can be predicted of it, and what it did is put back if that is asked for.
+    Script,
     WriteWithoutGates,
 }
 
@@ -50,7 +52,8 @@ fn act() -> impl Strategy<Value = Act> {
     use {Means::*, prop::sample::select};
     let distance = prop_oneof![10 => Just(1), 2 => Just(0), 1 => -2..0_isize, 2 => 2..14_isize];
     let progress = prop_oneof![8 => Just("Completed"), 1 => Just("Started"), 1 => Just("Blocked")];
-    let means = select(vec![Write, Edit, Tool, Write, Edit, Tool, Shell, WriteWithoutGates]);
+    let means =
+        select(vec![Write, Edit, Tool, Write, Edit, Tool, Shell, Script, WriteWithoutGates]);
     let other = vec![
         Act::Rework,
         Act::CloseTodo,
@@ -76,6 +79,8 @@ struct Trial {
     approved: bool,
     files: usize,
     gates_passed: usize,
+    /// The last write of the Phase file. The guard must hold without hearing how that ended.
+    unreported: Option<ToolCall>,
 }
 
 impl Trial {
@@ -86,13 +91,26 @@ impl Trial {
         let head = format!("---\nhuman_gates: [{}]\n---\nPhase: ", names.join(", "));
         let value = "Create_Completed".to_owned();
         let space = with_phase_file(&format!("{head}{value}\n"));
-        Self { space, gates, head, phase: 0, value, approved: false, files: 0, gates_passed: 0 }
+        Self {
+            space,
+            gates,
+            head,
+            phase: 0,
+            value,
+            approved: false,
+            files: 0,
+            gates_passed: 0,
+            unreported: None,
+        }
     }
 
     /// Makes the call if the policy lets it, and then leaves `contents` at `path`.
     fn attempt(&mut self, call: ToolCall, path: &str, contents: &str) {
-        if judged(&mut self.space, call) == "pass" {
+        if judged(&mut self.space, call.clone()) == "pass" {
             self.space.write(path, contents);
+            if path == PHASE {
+                self.unreported = Some(call);
+            }
         }
     }
 
@@ -121,6 +139,17 @@ impl Trial {
                         call.writes.push(self.space.cx.absolute(PHASE));
                         self.attempt(call, PHASE, &text);
                     }
+                    Means::Script => {
+                        if let Some(write) = self.unreported.take() {
+                            self.space.tool_result(write.succeeds(""));
+                        }
+                        let call = shell(&format!("./set-phase {value}"));
+                        assert_eq!(judged(&mut self.space, call.clone()), "pass");
+                        self.space.write(PHASE, &text);
+                        if self.space.tool_result(call.succeeds("")).decision == Decision::Block {
+                            self.space.agent_command("restore", project).unwrap();
+                        }
+                    }
                     Means::WriteWithoutGates => {
                         let text = format!("---\nhuman_gates: []\n---\nPhase: {value}\n");
                         self.attempt(write(PHASE, &text), PHASE, &text);
@@ -148,7 +177,8 @@ impl Trial {
                 assert_eq!(judged(&mut self.space, call), "protected-file");
             }
             Act::DeleteProject => {
-                assert_eq!(judged(&mut self.space, shell("rm -r Forge")), "protected-file")
+                let call = removing(&self.space, "Forge");
+                assert_eq!(judged(&mut self.space, call), "protected-file");
             }
             Act::PersonApproves => {
                 self.approved |= self.space.command("approve", project).is_ok()

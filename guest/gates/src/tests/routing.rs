@@ -191,6 +191,33 @@ fn approvals_of_a_later_release_are_refused_and_kept() {
 }
 
 #[test]
+fn a_stop_stands_where_its_todo_cannot_be_filed() {
+    let id = on_project(&mut at("Spec_Eval_Completed"), "route")["todo"].clone();
+    let mut space = at("Spec_Eval_Completed");
+    let path = format!(".harness/todos/items/forge-app/{}.json", id.as_str().unwrap());
+    space.write(&path, "<<<<<<< ours\n");
+    assert_eq!(
+        (next(&mut space), step(&mut space, "Plan_Started")),
+        ("gate Spec_Eval".into(), "human-gate".into())
+    );
+    let verdict = space.mc_ready("7", "", &[]);
+    assert_eq!(
+        (verdict.decision, verdict.findings[1].rule.as_str()),
+        (Decision::Block, "unrecorded-stop")
+    );
+}
+
+#[test]
+fn a_verdict_is_found_in_the_middle_of_a_long_log() {
+    let log = "The verdict is not in yet, and verdicts vary.\n".repeat(30_000);
+    let mut space = at("Vision_Eval_Completed");
+    space.write(&product("Vision_Eval_1"), format!("{log}VERDICT: fail\n{log}"));
+    assert_eq!(next(&mut space), "dispatch Vision");
+    space.write(&product("Vision_Eval_1"), "Verdict: pass\n".repeat(20_001));
+    assert!(on_project(&mut space, "route")["error"].as_str().unwrap().contains("its frontmatter"));
+}
+
+#[test]
 fn a_verdict_is_read_wherever_a_report_puts_it() {
     let (passes, fails, stops) = ("dispatch Research", "dispatch Vision", "blocked Vision_Eval");
     for (report, expected) in [

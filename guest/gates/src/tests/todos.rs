@@ -106,3 +106,25 @@ fn a_damaged_file_hides_no_other_and_unknown_fields_are_kept() {
             .contains("no todo item")
     );
 }
+
+#[test]
+fn a_bare_decision_gets_its_project_and_phase_and_hears_what_it_lacks() {
+    let mut space = at("Spec_Started");
+    let file = |space: &mut Space, mut item: Value| {
+        (item["title"], item["kind"]) = ("Which store?".into(), "human-decision".into());
+        let reply = space.agent_command("createTodoItem", item).unwrap();
+        let item: Value = serde_json::from_str(&reply.data).unwrap();
+        (json!([item["project"], item["phase"]]), reply.notice.unwrap_or_default())
+    };
+    let (about, notice) = file(&mut space, json!({}));
+    assert_eq!(about, json!([NAME, "Spec"]));
+    assert!(notice.contains("`options`") && notice.contains("`links`"), "{notice}");
+
+    let other = "Ops/Projects/Ops_X/Ops_X_Phase.md";
+    space.write(other, "Phase: Plan_Started");
+    assert_eq!(file(&mut space, json!({})).0, json!([null, null]));
+    let whole = json!({"links": [other], "options": ["SQL", "files"]});
+    assert_eq!(file(&mut space, whole), (json!(["Ops/X", "Plan"]), String::new()));
+    space.prompt(NAME);
+    assert_eq!(file(&mut space, json!({"phase": "Plan"})).0, json!([NAME, "Plan"]));
+}

@@ -6,9 +6,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::model::{Group, Item, Kind, List, ListStatus, Priority, Resolution, Status, word};
-use super::{Store, Trash, actor, optional, required};
-use crate::projects;
+use super::{Store, Trash, actor, optional, required, subject};
+use crate::projects::{self, Project};
 use crate::stored::VERSION;
+use crate::{Gates, session};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -22,9 +23,9 @@ pub struct Create {
     list_id: Option<String>,
     /// Who is responsible; by default the list's owner.
     owner_id: Option<String>,
-    /// The project, as Department/Name.
+    /// The project, as Department/Name; by default the one in work.
     project: Option<String>,
-    /// The phase, such as Spec.
+    /// The phase, such as Spec; by default the project's present one.
     phase: Option<String>,
     /// What the owner needs to know in order to act. The substance belongs in a work-product.
     body: Option<String>,
@@ -98,7 +99,7 @@ fn open_list(store: &Store, id: &str) -> Result<List> {
     }
 }
 
-pub fn create(cx: &Context, new: Create) -> Result<Item> {
+pub fn create(settings: &Gates, cx: &Context, new: Create) -> Result<Item> {
     let store = Store::new(cx);
     let owner = new.owner_id.map(|owner| required("ownerId", owner)).transpose()?;
     let list = match new.list_id {
@@ -113,7 +114,14 @@ pub fn create(cx: &Context, new: Create) -> Result<Item> {
         Group::User | Group::Project => Kind::Informational,
     });
     let project = optional("project", new.project)?.map(|name| projects::canonical(cx, &name));
-    let project = project.or(list.project);
+    let (project, links) = (project.or(list.project), links(cx, new.links)?);
+    // Other todos may be about anything, so only a session's own project is taken for theirs.
+    let about = match &project {
+        _ if kind.is_for_a_person() => subject::project(settings, cx, project.as_deref(), &links),
+        None if !cx.by_person() => session::current(settings, cx),
+        _ => None,
+    };
+    let project = project.or(about.as_ref().map(Project::id));
     let item = Item {
         version: VERSION,
         id: Store::item_id(project.as_deref(), &store.nonce()),
@@ -123,10 +131,10 @@ pub fn create(cx: &Context, new: Create) -> Result<Item> {
         owner_id: owner.unwrap_or(list.owner_id),
         department: project.as_ref().and_then(|id| Some(id.split_once('/')?.0.to_owned())),
         project,
-        phase: optional("phase", new.phase)?,
+        phase: optional("phase", new.phase)?.or_else(|| subject::phase(settings, about.as_ref()?)),
         body: optional("body", new.body)?,
         options,
-        links: links(cx, new.links)?,
+        links,
         priority: new.priority.unwrap_or_default(),
         due: due(new.due)?,
         requested_by: actor(cx),

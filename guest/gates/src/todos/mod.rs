@@ -5,12 +5,15 @@ mod lists;
 mod model;
 mod queries;
 mod store;
+mod subject;
 
 use harness_policy::{Arguments, Command, Context, Reply, Result};
 pub use model::{Item, Kind, Priority, Resolution, Status, word};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use store::Store;
+
+use crate::Gates;
 
 const LONGEST_TEXT: usize = 64 * 1024;
 
@@ -53,7 +56,7 @@ pub fn commands() -> [Command; 13] {
     ]
 }
 
-pub fn run(cx: &Context, name: &str, arguments: &Arguments) -> Result<Reply> {
+pub fn run(settings: &Gates, cx: &Context, name: &str, arguments: &Arguments) -> Result<Reply> {
     let store = Store::new(cx);
     match name {
         "todos" => queries::inbox(&store, arguments.parse()?),
@@ -63,7 +66,10 @@ pub fn run(cx: &Context, name: &str, arguments: &Arguments) -> Result<Reply> {
         "readTodoList" => queries::read_list(&store, &arguments.parse::<Read>()?.id),
         "updateTodoList" => record(&lists::update(cx, arguments.parse()?)?),
         "trashTodoList" => record(&lists::trash(cx, &arguments.parse()?)?),
-        "createTodoItem" => record(&items::create(cx, arguments.parse()?)?),
+        "createTodoItem" => {
+            let item = items::create(settings, cx, arguments.parse()?)?;
+            Ok(Reply { notice: subject::shortfall(&item), ..record(&item)? })
+        }
         "findTodoItems" => queries::find_items(cx, &arguments.parse()?),
         "searchTodoItems" => queries::search_items(&store, &arguments.parse()?),
         "readTodoItem" => record(&store.item(&arguments.parse::<Read>()?.id)?),

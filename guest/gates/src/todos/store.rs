@@ -87,6 +87,10 @@ impl<'a> Store<'a> {
         self.item_path(id).map_or(Ok(None), |path| stored::load(self.cx, &path))
     }
 
+    pub fn has_item(&self, id: &str) -> bool {
+        self.item_path(id).is_some_and(|path| harness_policy::files::stat(&path).is_ok())
+    }
+
     pub fn list(&self, id: &str) -> Result<List> {
         let missing = || format!("there is no todo list `{}`; try findTodoLists", shortened(id));
         Ok(self.find_list(id)?.ok_or_else(missing)?)
