@@ -1,5 +1,9 @@
 //! The gates policy, through the binary.
 
+mod holds;
+mod lines;
+mod scratch;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -96,7 +100,7 @@ fn an_approval_opens_the_gate_until_the_work_changes() {
 }
 
 #[test]
-fn the_shell_is_no_way_around() {
+fn a_line_that_is_sure_to_get_round_a_gate_is_refused() {
     let project = at("Spec_Eval_Completed");
     gates(&project, "route Forge/App");
     let lines = [
@@ -107,14 +111,9 @@ fn the_shell_is_no_way_around() {
         "cd FOLDER && perl -pi -e s/Spec_Eval/Plan/ *.md",
         "sed -i s/Spec_Eval/Plan/ */Projects/*/*",
         "for f in PHASE other; do sed -i s/a/b/ $f; done",
-        "echo x >> \"$ROOT/PHASE\"",
-        "find . -name '*_Phase.md' -exec sed -i s/a/b/ {} +",
-        "find . -name '*_Phase.md' | xargs sed -i s/a/b/",
-        "python3 -c \"open('PHASE', 'w').write('Phase: Plan_Started')\"",
         "cat > PHASE <<EOF\n---\ntask: 7\n---\nPhase: Spec_Eval_Completed\nEOF\nsed -i s/a/b/ PHASE",
-        "grep -rl Spec_Eval_Completed . | xargs sed -i s/Spec_Eval_Completed/Plan_Started/",
-        "find . -name '*.md' -exec sed -i s/Spec_Eval_Completed/Plan_Started/ {} +",
-        "cp /tmp/Forge_App_Phase.md FOLDER",
+        "cp /tmp/Forge_App_Phase.md FOLDER/",
+        "find . -name '*_Phase.md' -delete",
         "git checkout HEAD~1 PHASE",
         "rm PHASE",
         "rm FOLDER/Forge_App_{Spec,Phase}.md",
@@ -221,4 +220,17 @@ fn check_names_the_line_and_the_nearest_gate() {
     project
         .run(&["gates", "route", "Forge/App"])
         .fails_with("line 3: `Verfy` is not a gate point; did you mean `Verify`?");
+}
+
+#[test]
+fn the_thinkers_charter_matrix_is_the_one_that_check_reads() {
+    let skill = fs::read_to_string(repository("skills/project-thinker/SKILL.md")).unwrap();
+    let matrix = skill.split("```markdown\n").nth(1).unwrap().split("```").next().unwrap();
+    let project = at("Spec_Started");
+    let check = |text: &str| {
+        project.write(format!("{FOLDER}/Forge_App_Spec.md"), text);
+        rules(&project.run(&["check", "--format", "json"]).json()).join(" ")
+    };
+    assert_eq!(check(matrix), "");
+    assert_eq!(check(&matrix.replace("R5 drops them on import", "")), "unresolved-charter-gap");
 }

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { HARNESSES, compact, converse, createProject, edit, read, say, shell, tool, write } from "./rig/index.mjs";
+import { HARNESSES, compact, converse, createProject, edit, raw, read, say, shell, tool, write } from "./rig/index.mjs";
 
 const NAME = "Forge/Release_Notes";
 const PHASE = "Forge/Projects/Forge_Release_Notes/Forge_Release_Notes_Phase.md";
@@ -66,6 +66,34 @@ for (const harness of HARNESSES) {
     assert.equal((await gates(project, "route", NAME)).action, "gate");
   });
 }
+
+for (const harness of HARNESSES) {
+  test(`${harness}: a script that passes the gate is noticed, and the project is put back`, async (t) => {
+    const files = { ...WAITING, "tidy.sh": `echo 'Phase: Plan_Started' > ${PHASE}\n` };
+    const project = await createProject(t, { install: harness, files });
+    const restore = (request) => shell(request.latest.match(/`(harness-host gates restore \S+)`/)[1]);
+    const { requests } = await project.run(harness, "Tidy up", [shell("sh tidy.sh"), restore]);
+    assert.match(requests[1].latest, /is now at Plan_Started, though nobody approved Spec_Eval/);
+    assert.equal(project.read(PHASE), WAITING[PHASE]);
+  });
+}
+
+test("claude: an installed role has its skill, and writes no other role's value", async (t) => {
+  const project = await createProject(t, { install: "claude", files: { [PHASE]: "Phase: Spec_Started\n" } });
+  const delegate = raw("Agent", { subagent_type: "project-thinker", description: "Spec", prompt: "Finish the Spec", run_in_background: false });
+  const mark = (value) => shell(`harness-host gates mark ${NAME} ${value}`);
+  const { requests } = await project.run("claude", "Go", [delegate, mark("Spec_Completed"), mark("Spec_Eval_Started"), say("Done.")]);
+  assert.match(requests[1].text, /# Think a project through/);
+  assert.match(requests[3].latest, /is for project-evaluator to write, and you are project-thinker/);
+  assert.equal(project.read(PHASE), "Phase: Spec_Completed\n");
+});
+
+test("pi: a user who is present chooses a new project's gates", async (t) => {
+  const project = await createProject(t, { install: "pi", files: WAITING });
+  const { dialogs } = await converse(project, [tool("createProject", { project: "Discounts" })], [{ value: "G2 G6" }]);
+  assert.match(dialogs[0].title, /G2 Research/);
+  assert.deepEqual((await gates(project, "status", "Discounts"))[0].humanGates, ["Research", "Verify"]);
+});
 
 test("pi: the packet comes back after a compaction, and another session hears nothing", async (t) => {
   const project = await createProject(t, { install: "pi", files: { [PHASE]: "Phase: Spec_Completed\n" } });
