@@ -87,22 +87,20 @@ pub(super) fn withdraw_claims(session: &ActiveSession, call: &Call) {
 
 impl ActiveSession<'_> {
     pub(super) fn guard_own_commands(&self, event: &Event, call: &Call) -> Verdict {
-        let asks_for_help = |arguments: &[String]| {
-            arguments
-                .iter()
-                .take_while(|word| *word != "--")
-                .any(|word| word == "--help" || word == "-h")
+        let has_flag = |arguments: &[String], flags: &[&str]| {
+            let mut words = arguments.iter().take_while(|word| *word != "--");
+            words.any(|word| flags.contains(&word.as_str()))
         };
-        let kept = own_invocations(call).filter(|arguments| !asks_for_help(arguments)).find_map(
-            |arguments| match command_words(arguments) {
-                [command @ ("allow" | "trust" | "uninstall"), _] => Some(command.to_owned()),
-                words @ ["policy", "add" | "remove"] => Some(words.join(" ")),
-                words @ [policy, command] => {
-                    let kept = &self.host.policy(policy).ok()?.routes.commands_for_people;
-                    kept.iter().any(|kept| kept == command).then(|| words.join(" "))
-                }
-            },
-        );
+        let mut runs = own_invocations(call).filter(|words| !has_flag(words, &["--help", "-h"]));
+        let kept = runs.find_map(|arguments| match command_words(arguments) {
+            [command @ ("allow" | "trust" | "uninstall"), _] => Some(command.to_owned()),
+            words @ ["policy", "add" | "remove"] => Some(words.join(" ")),
+            _ if has_flag(arguments, &["--dry-run"]) => None,
+            words @ [policy, command] => {
+                let kept = &self.host.policy(policy).ok()?.routes.commands_for_people;
+                kept.iter().any(|kept| kept == command).then(|| words.join(" "))
+            }
+        });
         let Some(command) = kept else { return Verdict::default() };
         let finding = Finding {
             help: Some("ask the user to run it in their own terminal".to_owned()),
