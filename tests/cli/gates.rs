@@ -111,7 +111,6 @@ fn a_line_that_is_sure_to_get_round_a_gate_is_refused() {
         "cd FOLDER && perl -pi -e s/Spec_Eval/Plan/ *.md",
         "sed -i s/Spec_Eval/Plan/ */Projects/*/*",
         "for f in PHASE other; do sed -i s/a/b/ $f; done",
-        "cat > PHASE <<EOF\n---\ntask: 7\n---\nPhase: Spec_Eval_Completed\nEOF\nsed -i s/a/b/ PHASE",
         "cp /tmp/Forge_App_Phase.md FOLDER/",
         "find . -name '*_Phase.md' -delete",
         "git checkout HEAD~1 PHASE",

@@ -43,7 +43,8 @@ fn harmless_ones_run_without_alarm(file: &str) {
             Ran::Refused(verdict) => refused.push(format!("{line}: {}", verdict["reason"])),
             Ran::Through(verdict) => {
                 let still_waits = scratch.refusal().is_some_and(|it| it.contains("is paused"));
-                if verdict["decision"] != "pass" || !rules(&verdict).is_empty() || !still_waits {
+                let is_quiet = rules(&verdict).iter().all(|rule| *rule == "human-gate");
+                if verdict["decision"] != "pass" || !is_quiet || !still_waits {
                     alarms.push(format!("{line}: {verdict}"));
                 }
             }

@@ -41,8 +41,7 @@ impl Scratch {
     /// The project waits at its gate, and nobody has routed it.
     pub fn unrouted() -> Self {
         let project = Project::new();
-        project
-            .configure(json!({"policies": {"drift": {"mode": "off"}, "safety": {"mode": "off"}}}));
+        project.configure(json!({"policies": {"drift": {"mode": "off"}}}));
         let identity = "[user]\nname = tester\nemail = tester@example.com\n";
         project.write(project.home.join(".gitconfig"), identity);
         let scratch = Self { cwd: project.root.clone(), project };

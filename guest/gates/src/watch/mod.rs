@@ -113,7 +113,11 @@ impl<'a> Watch<'a> {
         let Some(seen) = seen.filter(|seen| seen.waits.is_some()) else {
             return self.forget(&project.folder, &self.cx.workspace);
         };
-        let kept = self.load(&file_name(&seen.folder, &seen.workspace))?;
+        let name = file_name(&seen.folder, &seen.workspace);
+        let is_later = || self.path(&name).is_some_and(|it| stored::is_of_later_release(&it));
+        // A damaged one is made anew.
+        let kept =
+            self.load(&name).or_else(|error| if is_later() { Err(error) } else { Ok(None) })?;
         if kept.is_some_and(|kept| Sighting { head: None, nonce: seen.nonce, ..kept } == seen) {
             return Ok(());
         }
