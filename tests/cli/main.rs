@@ -21,6 +21,7 @@ mod paths;
 mod pipeline;
 mod probing;
 mod released;
+mod replay;
 mod run;
 mod skill_lint;
 mod snapshots;

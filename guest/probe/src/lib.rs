@@ -25,6 +25,8 @@ struct Probe {
     events: Vec<String>,
     mentions: Vec<String>,
     active_when: Vec<String>,
+    /// Notes what it is given of each prompt, result and stop, and does nothing else.
+    echoes: bool,
     allow_once: bool,
     /// More steps for every event, by any names.
     #[schemars(extend("format" = "additive"))]
@@ -64,6 +66,9 @@ const EVENTS: [&str; 8] = [
 
 impl Probe {
     fn act(&self, cx: &Context, text: &str) -> Result<Verdict> {
+        if self.echoes {
+            return Ok(Verdict::report([Finding::note(SAID, text)]));
+        }
         let added = self.rule.values().map(|rule| rule.steps.as_str());
         steps::run(
             cx,
@@ -119,6 +124,14 @@ impl Policy for Probe {
     }
 
     fn on_tool_result(&self, cx: &Context, result: &ToolResult) -> Result<Verdict> {
+        if self.echoes {
+            let ToolResult { call, exit_code, output, .. } = result;
+            let (what, failed) = (call.command.as_ref().unwrap_or(&call.name), result.failed());
+            let who = cx.agent.as_ref().map_or("", |_| "subagent ");
+            let folder = cx.cwd.strip_prefix(&cx.workspace).unwrap_or("elsewhere");
+            return self
+                .act(cx, &format!("{who}[{folder}] {what}: {failed} {exit_code:?} {output:?}"));
+        }
         if result.witnessed {
             return Ok(Verdict::pass().context(format!(
                 "witnessed {:?} in {:?}: {}",

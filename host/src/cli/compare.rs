@@ -10,30 +10,49 @@ use serde_json::json;
 use super::output::{self, BOLD};
 use super::run::replay;
 use super::timeline::{Calls, subject};
-use crate::Host;
 use crate::events::{Decision, Event, Verdict};
+use crate::harnesses::transcript::replay::Player;
 use crate::text::{count, printable};
 
 pub struct Comparison {
     /// The configuration in force, and the other.
-    pub hosts: [Host; 2],
-    pub json: bool,
-    pub notes: bool,
+    players: [Player; 2],
+    json: bool,
+    notes: bool,
+    total: Total,
+}
+
+#[derive(Default)]
+struct Total {
+    sessions: usize,
+    changed_sessions: usize,
+    events: usize,
+    changed_events: usize,
 }
 
 impl Comparison {
+    pub fn new(players: [Player; 2], json: bool, notes: bool) -> Self {
+        Self { players, json, notes, total: Total::default() }
+    }
+
+    pub fn total(&self) -> String {
+        let Total { sessions, changed_sessions, events, changed_events } = self.total;
+        let (events, sessions) = (count(events, "event"), count(sessions, "session"));
+        format!(
+            "Total: {changed_events} of {events} would change, in {changed_sessions} of {sessions}"
+        )
+    }
+
     /// Says whether the whole file could be read.
     pub fn file(&mut self, file: &Path, out: &mut impl Write) -> Result<bool> {
-        self.hosts.iter_mut().for_each(Host::forget);
+        self.players.iter_mut().for_each(Player::begin);
         let (mut events, mut calls, mut changed) = (0, Calls::default(), 0);
         let name = printable(&file.to_string_lossy()).into_owned();
-        let read = replay(file, |harness, event| {
+        let read = replay(file, |session, mut event| {
             // Both must see one time, or a policy that prints it would always differ.
-            let mut event = event.clone();
             event.origin.time.get_or_insert_with(jiff::Timestamp::now);
-            let [before, after] = self.hosts.each_mut().map(|host| {
-                host.options.harness = harness.map(str::to_owned);
-                let mut verdict = host.handle(&event);
+            let [before, after] = self.players.each_mut().map(|player| {
+                let mut verdict = player.play(session, &event);
                 verdict.findings.retain(|finding| self.notes || finding.is_alarm());
                 verdict
             });
@@ -52,13 +71,17 @@ impl Comparison {
                         &format!("{name}: {label}"),
                         &event,
                         [&before, &after],
-                        &self.hosts[0].folders.workspace,
+                        self.players[0].workspace(),
                     )?;
                 }
             }
             Ok(())
         })?;
         out.flush()?;
+        self.total.sessions += usize::from(read || events > 0);
+        self.total.changed_sessions += usize::from(changed > 0);
+        self.total.events += events;
+        self.total.changed_events += changed;
         if !self.json {
             output::say(&format!("{name}: {changed} of {} would change", count(events, "event")));
         }

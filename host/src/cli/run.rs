@@ -1,15 +1,15 @@
-use std::fs::File;
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::compare::Comparison;
-use super::timeline::Timeline;
+use super::timeline::{Timeline, Total};
 use super::{Global, exit_code, harness_name, open_strictly, output};
-use crate::events::lines::JsonLines;
-use crate::harnesses::transcript::Reader;
+use crate::harnesses::transcript::files;
+use crate::harnesses::transcript::replay::{Player, Session};
+use crate::text::count;
 use crate::{Event, harnesses};
 
 /// Bad lines past this are only counted, since the file is then likely something else.
@@ -21,10 +21,11 @@ fn about() -> String {
 }
 
 #[derive(clap::Args)]
-#[command(about = about(), long_about = about() + "\n\nEach file is a session of its own. Nothing is changed. \
+#[command(about = about(), long_about = about() + "\n\nEach file is a session of its own. A transcript is judged in its own \
+    project, under your configuration. Nothing is changed. \
     The exit code is 1 when a file or a line cannot be read, whatever the policies say.")]
 pub struct Run {
-    /// Events or a transcript, one JSON object a line; `-` is stdin
+    /// Events or a transcript, one JSON object a line, or a folder of them; `-` is stdin
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Print one verdict a line for each event
@@ -40,76 +41,102 @@ pub struct Run {
 
 impl Run {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        let mut host = open_strictly(global.options().replay())?;
-        let mut all_read = true;
+        let open = |options: crate::Options| open_strictly(options.replay()).map(Player::new);
+        let mut player = open(global.options())?;
         let mut out: Box<dyn Write> = if self.json {
             Box::new(BufWriter::new(io::stdout()))
         } else {
             Box::new(output::stdout())
         };
+        let (files, mut all_read) = self.sessions();
+        let shows_total = !self.json && (self.files.len() > 1 || self.files[0].is_dir());
         if let Some(other) = &self.against {
-            let hosts = [host, open_strictly(global.options().config(other).replay())?];
-            let mut comparison = Comparison { hosts, json: self.json, notes: self.notes };
-            for file in &self.files {
+            let players = [player, open(global.options().config(other))?];
+            let mut comparison = Comparison::new(players, self.json, self.notes);
+            for file in &files {
                 all_read &= comparison.file(file, &mut out)?;
+            }
+            if shows_total {
+                output::say(&comparison.total());
             }
             return Ok(exit_code(all_read));
         }
-        for file in &self.files {
-            host.forget();
-            let mut timeline = Timeline::new(file, &host.folders.workspace, self.notes);
-            let read = replay(file, |harness, event| {
-                host.options.harness = harness.map(str::to_owned);
-                let verdict = host.handle(event);
+        let mut total = Total::default();
+        for file in &files {
+            player.begin();
+            let mut timeline = Timeline::new(file, self.notes);
+            let read = replay(file, |session, event| {
+                let verdict = player.play(session, &event);
                 if self.json {
                     output::json_line(&mut out, &verdict)?
                 } else {
-                    timeline.add(&mut out, event, &verdict)?
+                    timeline.add(&mut out, &event, &verdict, player.workspace())?
                 }
                 // Whoever pipes events in wants each answer as it comes.
                 if file == Path::new("-") { out.flush() } else { Ok(()) }
             })?;
             if !self.json && (read || !timeline.is_empty()) {
-                timeline.finish(&mut out)?;
+                timeline.finish(&mut out, &mut total)?;
             }
             out.flush()?;
             all_read &= read;
         }
+        if shows_total {
+            total.show(&mut out)?;
+        }
+        out.flush()?;
         Ok(exit_code(all_read))
+    }
+
+    /// The files to replay, and whether each folder could be read and had some.
+    fn sessions(&self) -> (Vec<PathBuf>, bool) {
+        let (mut sessions, mut all_read) = (Vec::new(), true);
+        for named in &self.files {
+            if !named.is_dir() {
+                sessions.push(named.clone());
+                continue;
+            }
+            let (before, mut others) = (sessions.len(), Vec::new());
+            for found in files::under(named) {
+                match found {
+                    Ok(file) if files::holds_no_session(&file) => others.push(file),
+                    Ok(file) => sessions.push(file),
+                    Err(error) => {
+                        output::error(&format!("cannot read {error}"));
+                        all_read = false;
+                    }
+                }
+            }
+            if let Some(first) = others.first() {
+                let (files, first) = (count(others.len(), "file"), first.display());
+                output::warn(&format!("passed over {files} with no session, such as {first}"));
+            }
+            if sessions.len() == before {
+                let folder = named.display();
+                output::error(&format!("{folder} has no session in a .jsonl or .jsonl.zst file"));
+                all_read = false;
+            }
+        }
+        (sessions, all_read)
     }
 }
 
-/// Hands over each event with its transcript's harness. Reports what cannot be read, and says
-/// whether all could.
+/// Hands over each event of a session. Reports what cannot be read, and says whether every line could.
 pub fn replay(
     file: &Path,
-    mut each: impl FnMut(Option<&str>, &Event) -> io::Result<()>,
+    mut each: impl FnMut(&Session, Event) -> io::Result<()>,
 ) -> Result<bool> {
-    let opened = if file == Path::new("-") {
-        Ok(Box::new(io::stdin()) as Box<dyn Read>)
-    } else {
-        File::open(file).map(|file| Box::new(file) as _)
+    let mut session = match Session::open(file) {
+        Ok(session) => session,
+        Err(error) => {
+            output::error(&format!("{error:#}"));
+            return Ok(false);
+        }
     };
-    let cannot_read = |error: io::Error| {
-        output::error(&format!("cannot read {}: {error}", file.display()));
-        Ok(false)
-    };
-    let input = match opened {
-        Ok(input) => input,
-        Err(error) => return cannot_read(error),
-    };
-    let (mut reader, mut bad_lines) = (Reader::default(), 0);
-    for line in JsonLines::new(input) {
-        let line = match line {
-            Ok(line) => line,
-            Err(error) => return cannot_read(error),
-        };
-        match line
-            .value
-            .and_then(|value| reader.read(value))
-            .with_context(|| format!("{}: line {}", file.display(), line.number))
-        {
-            Ok(events) => events.iter().try_for_each(|event| each(reader.harness(), event))?,
+    let mut bad_lines = 0;
+    while let Some(event) = session.next() {
+        match event {
+            Ok(event) => each(&session, event)?,
             Err(error) => {
                 bad_lines += 1;
                 if bad_lines <= MAX_REPORTED {
@@ -123,6 +150,13 @@ pub fn replay(
             "{}: {} more lines cannot be read; the file must hold one JSON object a line",
             file.display(),
             bad_lines - MAX_REPORTED
+        ));
+    }
+    if session.unread_calls() > 0 {
+        output::warn(&format!(
+            "{} holds {} that cannot be read, and that no policy saw",
+            file.display(),
+            count(session.unread_calls(), "call")
         ));
     }
     Ok(bad_lines == 0)

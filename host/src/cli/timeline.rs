@@ -18,7 +18,6 @@ const INDENT: &str = "            ";
 
 pub struct Timeline {
     file: PathBuf,
-    workspace: PathBuf,
     shows_notes: bool,
     events: usize,
     calls: Calls,
@@ -47,7 +46,8 @@ pub fn subject(event: &Event) -> String {
             )
         }),
     };
-    one_line(&text, WIDTH)
+    let by_subagent = if event.origin.agent.is_some() { "(subagent) " } else { "" };
+    format!("{by_subagent}{}", one_line(&text, WIDTH))
 }
 
 /// Numbers a session's calls, so that a call and its result share one.
@@ -87,10 +87,9 @@ fn indented(text: &str) -> String {
 }
 
 impl Timeline {
-    pub fn new(file: &Path, workspace: &Path, shows_notes: bool) -> Self {
+    pub fn new(file: &Path, shows_notes: bool) -> Self {
         Self {
             file: file.to_owned(),
-            workspace: workspace.to_owned(),
             shows_notes,
             events: 0,
             calls: Calls::default(),
@@ -115,6 +114,7 @@ impl Timeline {
         out: &mut impl Write,
         event: &Event,
         verdict: &Verdict,
+        workspace: &Path,
     ) -> io::Result<()> {
         if self.is_empty() {
             self.title(out)?;
@@ -138,10 +138,8 @@ impl Timeline {
                 severity_style(finding.severity),
                 if finding.observed { " (observed)" } else { "" },
             );
-            let (rule, message) = (
-                format!("{}/{}", finding.policy, finding.rule),
-                finding.placed_message(&self.workspace),
-            );
+            let (rule, message) =
+                (format!("{}/{}", finding.policy, finding.rule), finding.placed_message(workspace));
             writeln!(
                 out,
                 "{INDENT}{style}{}{style:#} {}{observed}: {}",
@@ -181,7 +179,8 @@ impl Timeline {
             && (finding.rule != POLICY_FAILED || self.failed.insert(finding.message.clone()))
     }
 
-    pub fn finish(&self, out: &mut impl Write) -> io::Result<()> {
+    pub fn finish(&self, out: &mut impl Write, total: &mut Total) -> io::Result<()> {
+        total.add(self);
         if self.is_empty() {
             self.title(out)?;
         }
@@ -213,6 +212,40 @@ impl Timeline {
                 "{number:>10}  of an unknown type, such as `{name}`, which no policy saw"
             )?;
         }
-        self.rules.iter().try_for_each(|(rule, n)| writeln!(out, "{n:>10}  {}", printable(rule)))
+        show_rules(out, &self.rules)
+    }
+}
+
+fn show_rules(out: &mut impl Write, rules: &BTreeMap<String, usize>) -> io::Result<()> {
+    rules.iter().try_for_each(|(rule, n)| writeln!(out, "{n:>10}  {}", printable(rule)))
+}
+
+/// The sum of several sessions' timelines.
+#[derive(Default)]
+pub struct Total {
+    sessions: usize,
+    alarmed: usize,
+    calls: usize,
+    rules: BTreeMap<String, usize>,
+}
+
+impl Total {
+    fn add(&mut self, session: &Timeline) {
+        self.sessions += 1;
+        self.alarmed += usize::from(!session.rules.is_empty());
+        self.calls += session.calls.count;
+        for (rule, n) in &session.rules {
+            *self.rules.entry(rule.clone()).or_default() += n;
+        }
+    }
+
+    pub fn show(&self, out: &mut impl Write) -> io::Result<()> {
+        let alarms = match self.alarmed {
+            0 => "no alarm".to_owned(),
+            n => format!("alarms in {}", count(n, "session")),
+        };
+        let (sessions, calls) = (count(self.sessions, "session"), count(self.calls, "call"));
+        writeln!(out, "\n{BOLD}Total{BOLD:#}\n{sessions}, {calls}: {alarms}")?;
+        show_rules(out, &self.rules)
     }
 }

@@ -110,6 +110,16 @@ impl Host {
         self.memory = Mutex::default();
     }
 
+    /// Replays in another project from here on. The configuration stays as it was read.
+    pub(crate) fn replay_in(&mut self, folders: Arc<Folders>) {
+        let mut shell = worktrees::shell_knowledge(&folders, &self.plan.wrappers);
+        // This process's environment may name another project.
+        for (_, project) in &mut shell.variables {
+            *project = crate::events::path::text(&folders.workspace);
+        }
+        (self.shell, self.folders) = (Arc::new(shell), folders);
+    }
+
     /// The policies that are on and can be loaded.
     pub(crate) fn working(&self) -> impl Iterator<Item = &Policy> {
         self.plan

@@ -18,21 +18,22 @@ pub struct Line {
 pub struct JsonLines<R> {
     reader: BufReader<DecodeReaderBytes<R, Vec<u8>>>,
     number: usize,
+    line: Vec<u8>,
 }
 
 impl<R: Read> JsonLines<R> {
     pub fn new(reader: R) -> Self {
         let decoded =
             DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader);
-        Self { reader: BufReader::with_capacity(1 << 16, decoded), number: 0 }
+        Self { reader: BufReader::with_capacity(1 << 16, decoded), number: 0, line: Vec::new() }
     }
 
     fn read(&mut self) -> io::Result<Option<Line>> {
         loop {
-            let mut bytes = Vec::new();
-            if self.reader.by_ref().take(limits::EVENT as u64 + 1).read_until(b'\n', &mut bytes)?
-                == 0
-            {
+            let bytes = &mut self.line;
+            bytes.clear();
+            bytes.shrink_to(limits::MB);
+            if self.reader.by_ref().take(limits::EVENT as u64 + 1).read_until(b'\n', bytes)? == 0 {
                 return Ok(None);
             }
             self.number += 1;
@@ -43,7 +44,9 @@ impl<R: Read> JsonLines<R> {
                     limits::EVENT / limits::MB
                 ))
             } else {
-                match String::from_utf8_lossy(&bytes).trim_end() {
+                // The strict check is much the faster.
+                let text = str::from_utf8(bytes);
+                match text.map_or_else(|_| String::from_utf8_lossy(bytes), Into::into).trim_end() {
                     "" => continue,
                     text => json::parse(text),
                 }

@@ -118,8 +118,9 @@ export default function harnessHost(pi: ExtensionAPI): void {
     if (!text) return undefined;
     // The result of a call that another tool made goes to that tool, not to the model.
     if (event.parentToolCallId) return void held.push(text);
-    // New content replaces the whole result, so the rest is handed back too.
-    return { content: [...content, { type: "text", text }], structuredContent };
+    // New content replaces the whole result, so the rest is handed back too. The mark tells a replay whose words these are.
+    const ours = { type: "text" as const, text, harnessHost: true };
+    return { content: [...content, ours], structuredContent };
   });
 
   // An invalid or blocked call gets no `tool_result`.

@@ -7,17 +7,15 @@ use serde_json::Value;
 
 use super::Adapter;
 use super::dialect::DIALECT;
+use super::results::{failed, succeeded};
 use crate::Host;
-use crate::events::json::{into_text, take};
-use crate::events::{Decision, Event, EventKind, Origin, Reply, ToolResult, Verdict};
+use crate::events::json::take;
+use crate::events::{Decision, Event, EventKind, Origin, Reply, Verdict};
 use crate::harnesses::Harness;
 use crate::harnesses::hook::{Moment, Payload, Powers, Protocol, render, take_result, text};
 use crate::store::ledger::OpenCall;
 use crate::store::session::Session;
 use crate::store::{Folders, disk};
-
-/// How the plugin's `/harness` is named.
-const PLUGIN_COMMAND: &str = "/harness-host:";
 
 impl Protocol for Adapter {
     fn powers(&self) -> Powers {
@@ -52,10 +50,8 @@ impl Protocol for Adapter {
             }
             _ => payload.take_plain()?,
         };
-        if let EventKind::BeforeAgentStart { prompt } = &mut kind
-            && let Some(command) = prompt.strip_prefix(PLUGIN_COMMAND)
-        {
-            *prompt = format!("/{command}");
+        if let EventKind::BeforeAgentStart { prompt } = &mut kind {
+            *prompt = super::plain_prompt(std::mem::take(prompt));
         }
         Some(payload.event(kind))
     }
@@ -82,37 +78,6 @@ impl Protocol for Adapter {
         }
         render(self.powers(), payload.moment, &verdict)
     }
-}
-
-/// Fills a result in from `PostToolUse`, whose response has a shape for each tool.
-fn succeeded(result: &mut ToolResult, mut response: Value) {
-    let is_unfinished =
-        response["interrupted"] == true || response.get("backgroundTaskId").is_some();
-    result.is_error = (!is_unfinished).then_some(false);
-    result.output = if response.get("stdout").is_some() {
-        // A status such as grep's 1 counts as a success, and is not given.
-        let is_excused =
-            ["exitMeaning", "returnCodeInterpretation"].iter().any(|key| response[key].is_string());
-        result.exit_code = (!is_unfinished && !is_excused).then_some(0);
-        let mut output = into_text(take(&mut response, "/stdout"));
-        let errors = text(&response, "stderr");
-        output.extend([if output.is_empty() || errors.is_empty() { "" } else { "\n" }, errors]);
-        output
-    } else if response.get("structuredPatch").is_some() {
-        // The response to an edit is the file, which the model is not shown.
-        String::new()
-    } else {
-        let content = ["/file/content", "/content"]
-            .into_iter()
-            .find(|pointer| response.pointer(pointer).is_some());
-        into_text(take(&mut response, content.unwrap_or_default()))
-    };
-}
-
-fn failed(result: &mut ToolResult, error: Value) {
-    result.output = into_text(error);
-    result.is_error = Some(true);
-    result.exit_code = super::exit_code(&result.output);
 }
 
 /// The calls of a `PostToolBatch` that had no result hook: invalid ones, which had no hook at all, and denied ones.

@@ -4,6 +4,7 @@ pub mod dialect;
 mod doctor;
 mod headless;
 mod hook;
+mod results;
 mod stream;
 mod transcript;
 
@@ -38,9 +39,9 @@ fn mcp_file(scope: &Scope) -> PathBuf {
     })
 }
 
-/// The status with which a failed command's text begins.
-fn exit_code(error: &str) -> Option<i32> {
-    error.strip_prefix("Exit code ")?.lines().next()?.parse().ok()
+/// A prompt as policies know it, in which the plugin's `/harness-host:harness` is `/harness`.
+fn plain_prompt(prompt: String) -> String {
+    prompt.strip_prefix("/harness-host:").map(|command| format!("/{command}")).unwrap_or(prompt)
 }
 
 pub struct Adapter;
@@ -93,9 +94,11 @@ impl Harness for Adapter {
     }
 
     fn transcript_format(&self, line: &Value) -> Option<Box<dyn Format>> {
-        let is_message =
-            matches!(line["type"].as_str()?, "user" | "assistant") && line.get("message").is_some();
-        is_message.then(|| Box::<transcript::Claude>::default() as _)
+        let is_entry = match line["type"].as_str()? {
+            "user" | "assistant" => line.get("message").is_some(),
+            kind => kind == "queue-operation",
+        };
+        is_entry.then(|| Box::<transcript::Claude>::default() as _)
     }
 
     fn transcript_folder(&self, user: &Scope) -> (PathBuf, usize) {

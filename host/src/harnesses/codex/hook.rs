@@ -1,5 +1,5 @@
-//! Codex's hooks. They carry no exit code, skip failed patches and do not say where a reply begins;
-//! its transcript has all three.
+//! Codex's hooks. They carry no exit code, skip failed patches, MCP calls and scripts, and do not say where
+//! a reply begins; its transcript has all that.
 
 use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
@@ -7,7 +7,8 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::{Adapter, transcript};
+use super::calls::{self, PATCH_FAILURE, PATCH_TOOL, SCRIPT_CALL};
+use super::{Adapter, code_mode};
 use crate::Host;
 use crate::events::call::Call;
 use crate::events::json::{self, into_text, take};
@@ -20,10 +21,6 @@ use crate::store::ledger::{OpenCall, digest};
 
 /// How much of a transcript's end is searched: first a little, then enough for a line with a long output.
 const TAIL_SIZES: [usize; 2] = [64 << 10, 8 * MB];
-const PATCH_TOOL: &str = "apply_patch";
-const PATCH_FAILURE: &str = "apply_patch verification failed";
-/// The ids of calls that a script makes begin so. The transcript has the script's output, and not theirs.
-const SCRIPT_CALL: &str = "exec-";
 
 impl Protocol for Adapter {
     fn powers(&self) -> Powers {
@@ -58,7 +55,9 @@ impl Protocol for Adapter {
     fn unreported_results(&self, host: &Host, payload: &mut Payload) -> Vec<Event> {
         match payload.moment {
             Moment::PreToolUse | Moment::Stop | Moment::UserPromptSubmit => {
-                settled(payload, host.unfinished_calls(&payload.origin))
+                let mut results = settled(payload, host.unfinished_calls(&payload.origin));
+                results.extend(failed_scripts(payload));
+                results
             }
             _ => Vec::new(),
         }
@@ -83,7 +82,7 @@ fn complete(result: &mut ToolResult, mut response: Value) {
         result.is_error = Some(response["isError"] == true);
         result.output = into_text(take(&mut response, "/content"));
     } else if result.tool == PATCH_TOOL {
-        transcript::complete(result, into_text(response));
+        calls::complete(result, into_text(response));
         // A patch that is refused fires no result hook, so one that does was applied unless it says otherwise.
         result.is_error = result.exit_code.is_none().then(|| result.output.contains(PATCH_FAILURE));
     } else {
@@ -115,11 +114,19 @@ fn settled(payload: &Payload, mut unfinished: Vec<OpenCall>) -> Vec<Event> {
         let input = json::parse(&call.input).unwrap_or_default();
         let mut result = ToolResult { tool: call.tool.clone(), input, ..ToolResult::default() };
         let mut is_over = has_stopped;
+        let failed_item = last_record(&tail, &call.id, |record| {
+            let item = &record["item"];
+            item["id"] == call.id && item["type"] == "McpToolCall" && item["status"] == "failed"
+        });
         match shown_output(&tail, &call) {
+            _ if failed_item.is_some() => calls::complete_from_item(
+                &mut result,
+                take(&mut failed_item.unwrap_or_default(), "/item"),
+            ),
             Some(shown) if shown.contains(PATCH_FAILURE) => {
                 (result.output, result.is_error) = (shown, Some(true))
             }
-            Some(shown) => transcript::complete(&mut result, shown),
+            Some(shown) => calls::complete(&mut result, shown),
             None => {
                 let may_be_running = tail.contains(&call.id)
                     || (call.id.starts_with(SCRIPT_CALL) && !tail.is_empty());
@@ -132,6 +139,29 @@ fn settled(payload: &Payload, mut unfinished: Vec<OpenCall>) -> Vec<Event> {
             .then(|| Event::new(EventKind::ToolResult(result), origin).with_id(&call.id))
     };
     unfinished.into_iter().filter_map(settle).collect()
+}
+
+/// The scripts that have failed by themselves since a script's call last ran. The ledger counts each once.
+fn failed_scripts(payload: &Payload) -> Vec<Event> {
+    let may_follow_one = payload.moment == Moment::Stop || payload.call_id.starts_with(SCRIPT_CALL);
+    let tail = may_follow_one.then(|| tail(&payload.fields, TAIL_SIZES[0])).flatten();
+    let tail = tail.unwrap_or_default();
+    let marks = [format!("\"id\":\"{SCRIPT_CALL}"), "\"task_started\"".to_owned()];
+    let since = marks.iter().filter_map(|mark| tail.rfind(mark)).max().unwrap_or(0);
+    let failure = |line: &str| {
+        let mut record = take(&mut json::parse(line).ok()?, "/payload");
+        let (output, id) = (into_text(take(&mut record, "/output")), text(&record, "call_id"));
+        let script = || last_record(&tail, id, |it| it["call_id"] == id && it["input"].is_string());
+        let result =
+            code_mode::own_failure(&output, || take(&mut script().unwrap_or_default(), "/input"))?;
+        let origin = Origin { reply: Reply::Marked(digest(id).into()), ..payload.origin.clone() };
+        Some(Event::new(EventKind::ToolResult(result), origin).with_id(id))
+    };
+    tail[since..]
+        .lines()
+        .filter(|line| line.contains("Script failed"))
+        .filter_map(failure)
+        .collect()
 }
 
 /// Whether the call at hand repeats an earlier one, or patches a file that it patched. An ephemeral session has no

@@ -1,9 +1,13 @@
 //! Codex.
 
+mod calls;
+mod code_mode;
 pub mod dialect;
 mod doctor;
+mod fork;
 mod headless;
 mod hook;
+mod script;
 mod stream;
 mod toml;
 mod transcript;

@@ -74,7 +74,7 @@ impl Harness for Adapter {
             "session" => line.get("cwd").or(line.get("version")).is_some(),
             kind => kind == "message" && line["message"]["role"].is_string(),
         };
-        is_entry.then(|| Box::new(transcript::Pi) as _)
+        is_entry.then(|| Box::<transcript::Pi>::default() as _)
     }
 
     fn transcript_folder(&self, user: &Scope) -> (PathBuf, usize) {

@@ -1,10 +1,19 @@
+use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::events::EventKind;
-use crate::events::json::{into_text, take};
+use crate::events::json::take;
+use crate::events::{EventKind, ToolResult};
+use crate::harnesses::hook::text;
 use crate::harnesses::transcript::{Format, Recording, blocks, prose, string};
 
-pub struct Pi;
+/// pi's own tools, which give one block of text.
+const ONE_BLOCK_TOOLS: [&str; 7] = ["bash", "read", "edit", "write", "grep", "find", "ls"];
+
+#[derive(Default)]
+pub struct Pi {
+    /// When the session was forked, until its own entries begin. Older ones are its parent's.
+    forked: Option<Timestamp>,
+}
 
 impl Format for Pi {
     fn harness(&self) -> &'static str {
@@ -12,42 +21,103 @@ impl Format for Pi {
     }
 
     fn read(&mut self, mut line: Value, recording: &mut Recording) {
-        let content = take(&mut line, "/message/content");
-        let message = &line["message"];
-        match (line["type"].as_str(), message["role"].as_str()) {
-            (Some("session"), _) => {
+        if recording.origin.time.is_some_and(|time| Some(time) < self.forked) {
+            return;
+        }
+        let mut message = take(&mut line, "/message");
+        let mut blocks = blocks(take(&mut message, "/content"));
+        match (text(&line, "type"), text(&message, "role")) {
+            ("session", _) => {
+                self.forked = recording.origin.time.filter(|_| line["parentSession"].is_string());
                 recording.set_cwd(&line["cwd"]);
                 recording.emit(EventKind::SessionStart { source: None });
             }
-            (Some("compaction"), _) => recording.emit(EventKind::SessionCompact),
-            (Some("message"), Some("user")) => {
-                recording.emit(EventKind::BeforeAgentStart { prompt: prose(&blocks(content)) })
+            ("compaction", _) => recording.emit(EventKind::SessionCompact),
+            ("message", "user") => {
+                self.forked = None;
+                let prompt = prose(&blocks).trim_start().to_owned();
+                recording.emit(EventKind::BeforeAgentStart { prompt })
             }
-            (Some("message"), Some("assistant")) => {
+            ("message", "assistant") => {
                 recording.next_turn();
-                let mut blocks = blocks(content);
+                let stop = text(&message, "stopReason");
+                // The calls of a reply that broke off are never made.
+                blocks.retain(|_| !matches!(stop, "aborted" | "error"));
+                let mut has_call = false;
                 for block in blocks.iter_mut().filter(|block| block["type"] == "toolCall") {
-                    recording.call(
-                        &string(&block["id"]),
-                        &string(&block["name"]),
-                        take(block, "/arguments"),
-                    );
+                    has_call = true;
+                    let input = take(block, "/arguments");
+                    recording.call(text(block, "id"), text(block, "name"), input);
                 }
-                if message["stopReason"] == "stop" {
+                if stop == "stop" && !has_call {
                     recording.emit(EventKind::AgentStop { message: prose(&blocks) });
                 }
             }
-            (Some("message"), Some("toolResult")) => {
-                recording.result(&string(&message["toolCallId"]), |result| {
-                    result.output = into_text(content);
-                    result.is_error = message["isError"].as_bool();
-                    if result.is_error == Some(true) {
-                        let status = result.output.rsplit_once("Command exited with code ");
-                        result.exit_code = status.and_then(|(_, code)| code.trim().parse().ok());
-                    }
-                })
+            ("message", "toolResult") => {
+                let id = string(&message["toolCallId"]);
+                let tool = recording.open_call(&id).map_or("", |call| call.tool.as_str());
+                let output = own_output(tool, blocks);
+                nested_calls(take(&mut message, "/nestedCalls"), &output, recording);
+                recording
+                    .result(&id, |result| complete(result, output, message["isError"].as_bool()))
             }
             _ => {}
         }
+    }
+}
+
+/// A result's text, without what we added for the model. Release 1 did not mark its block.
+fn own_output(tool: &str, mut blocks: Vec<Value>) -> String {
+    blocks.retain(|block| block["text"].is_string());
+    let is_finding = |added: &str| {
+        let name = added.strip_prefix('[').and_then(|rest| rest.split_once("] "));
+        added.starts_with("Drift: ") || name.is_some_and(|(name, _)| name.split('/').count() == 2)
+    };
+    if let Some(at) = blocks.iter().position(|block| block["harnessHost"] == true) {
+        blocks.truncate(at);
+    } else if ONE_BLOCK_TOOLS.contains(&tool) {
+        blocks.truncate(1);
+    } else if blocks.len() > 1 {
+        blocks.pop_if(|last| is_finding(text(last, "text")));
+    }
+    match &mut blocks[..] {
+        [only] => crate::events::json::into_text(only.take()),
+        several => prose(several),
+    }
+}
+
+fn complete(result: &mut ToolResult, output: String, is_error: Option<bool>) {
+    result.exit_code = match is_error {
+        Some(true) => {
+            let status = output.rsplit_once("Command exited with code ");
+            status.and_then(|(_, code)| code.trim().parse().ok())
+        }
+        Some(false) if result.tool == "bash" => Some(0),
+        _ => None,
+    };
+    (result.output, result.is_error) = (output, is_error);
+}
+
+/// The calls that a tool made, such as a script's. pi keeps their errors and not their outputs, so what the tool
+/// itself printed stands for those.
+fn nested_calls(mut record: Value, printed: &str, recording: &mut Recording) {
+    let Value::Array(calls) = take(&mut record, "/calls") else { return };
+    let explains_loss =
+        |call: &Value| call["arguments"].is_null() || call["status"] == "unfinished";
+    if record["complete"] == false && !calls.iter().any(explains_loss) {
+        recording.unread();
+    }
+    for mut call in calls {
+        let input = take(&mut call, "/arguments");
+        if input.is_null() {
+            recording.unread();
+            continue;
+        }
+        let (output, is_error) = match text(&call, "status") {
+            "error" => (text(&call, "error"), Some(true)),
+            status => (printed, (status == "ok").then_some(false)),
+        };
+        recording.call(text(&call, "id"), text(&call, "name"), input);
+        recording.result(text(&call, "id"), |result| complete(result, output.to_owned(), is_error));
     }
 }

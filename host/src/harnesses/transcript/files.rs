@@ -1,17 +1,21 @@
-//! Finds the transcripts of a project's sessions, wherever each harness keeps them.
+//! Finds transcripts: wherever each harness keeps them, in a folder, and those of a session's subagents.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
+use serde_json::Value;
 
-use crate::events::json;
+use super::{Reader, compressed, time_of};
 use crate::events::lines::JsonLines;
+use crate::events::{EventKind, json};
 use crate::harnesses::{AnyHarness, Scope};
 use crate::store::Folders;
 
 /// A transcript names its folder within so many lines.
 const OPENING_LINES: usize = 200;
+/// `NAME.jsonl` has its subagents' transcripts under `NAME/subagents`.
+const SUBAGENTS: &str = "subagents";
 
 pub struct Transcript {
     pub path: PathBuf,
@@ -27,9 +31,7 @@ impl Transcript {
 
     /// A harness may name its folders after projects, but several paths give one name.
     pub fn is_of_project(&self, workspace: &Path) -> bool {
-        let Ok(file) = File::open(&self.path) else { return false };
-        let lines = JsonLines::new(file).take(OPENING_LINES).map_while(Result::ok);
-        let cwd = lines.filter_map(|line| line.value.ok()).find_map(|mut line| {
+        let cwd = opening_lines(&self.path).flatten().find_map(|mut line| {
             let named = ["/cwd", "/payload/cwd"].map(|pointer| json::take(&mut line, pointer));
             named.iter().find_map(|cwd| cwd.as_str().map(PathBuf::from))
         });
@@ -57,4 +59,60 @@ pub fn of_user(folders: &Folders, harnesses: &[AnyHarness]) -> Vec<Transcript> {
     }
     found.sort_by_key(|transcript| std::cmp::Reverse(transcript.changed));
     found
+}
+
+/// `None` stands for what cannot be read.
+fn opening_lines(file: &Path) -> impl Iterator<Item = Option<Value>> {
+    let lines = File::open(file).and_then(compressed::plain).map(JsonLines::new);
+    let unopened = lines.is_err().then_some(None);
+    let lines = lines.into_iter().flatten().take(OPENING_LINES);
+    lines.map(|line| line.ok()?.value.ok()).chain(unopened)
+}
+
+pub fn began(file: &Path) -> Option<Timestamp> {
+    opening_lines(file).flatten().find_map(|line| time_of(&line))
+}
+
+/// Whether the file is sound JSON of some other kind. A damaged one may be a session, and is to be reported.
+pub fn holds_no_session(file: &Path) -> bool {
+    let mut reader = Reader::default();
+    opening_lines(file).all(|line| {
+        let Some(line) = line else { return false };
+        let is_named_as_event = line["type"].as_str().is_some_and(|it| it.starts_with("tool_"));
+        let events = reader.read(line).unwrap_or_default();
+        !is_named_as_event
+            && reader.harness().is_none()
+            && reader.recording.unread_calls == 0
+            && events.iter().all(|event| matches!(event.kind, EventKind::Unknown(_)))
+    })
+}
+
+/// A `.jsonl` or `.jsonl.zst` file's path without that ending.
+fn without_ending(file: &Path) -> Option<PathBuf> {
+    let without = |file: &Path, ending| {
+        file.extension()?.eq_ignore_ascii_case(ending).then(|| file.with_extension(""))
+    };
+    without(without(file, "zst").as_deref().unwrap_or(file), "jsonl")
+}
+
+fn has_transcript(stem: &Path) -> bool {
+    ["jsonl", "jsonl.zst"].iter().any(|ending| stem.with_added_extension(ending).is_file())
+}
+
+/// The `.jsonl` and `.jsonl.zst` files at any depth, by name. A session's subagents go with it, and are left out.
+pub fn under(folder: &Path) -> impl Iterator<Item = Result<PathBuf, ignore::Error>> + use<> {
+    let mut walk = ignore::WalkBuilder::new(folder);
+    walk.standard_filters(false).sort_by_file_name(Ord::cmp).filter_entry(|entry| {
+        entry.file_name() != SUBAGENTS || !entry.path().parent().is_some_and(has_transcript)
+    });
+    let paths = walk.build().map(|entry| entry.map(ignore::DirEntry::into_path));
+    paths.filter(|path| {
+        path.as_ref().ok().is_none_or(|path| without_ending(path).is_some() && path.is_file())
+    })
+}
+
+pub fn subagents_of(file: &Path) -> Vec<PathBuf> {
+    let folder = without_ending(file).map(|stem| stem.join(SUBAGENTS)).filter(|it| it.is_dir());
+    let files = folder.into_iter().flat_map(|folder| under(&folder).flatten());
+    files.filter(|file| !holds_no_session(file)).collect()
 }

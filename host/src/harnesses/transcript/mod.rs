@@ -1,21 +1,28 @@
 //! Turns the lines of a recorded session into events, whichever program wrote them.
 
+mod compressed;
 pub mod files;
 mod job_log;
+pub mod replay;
 #[cfg(test)]
 mod tests;
 
 use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde_json::Value;
 
 use crate::events::{Event, EventKind, Origin, ToolResult};
+use crate::store::session::remember;
 
-/// One program's transcript format. Lines that it does not know give no event.
+/// One program's transcript format. It gives the events that the program's hooks would have, with the
+/// same tool names, inputs and outputs. Lines that it does not know give no event.
 pub trait Format {
     fn harness(&self) -> &'static str;
     fn read(&mut self, line: Value, recording: &mut Recording);
+    /// The file is at its end, so what waited for a later line is given now.
+    fn finish(&mut self, _recording: &mut Recording) {}
 }
 
 /// Reads neutral events until a line shows that the file is a transcript.
@@ -31,6 +38,17 @@ impl Reader {
         self.format.as_ref().map(|format| format.harness())
     }
 
+    /// The folder in which the transcript's session began.
+    pub fn first_cwd(&self) -> Option<&Path> {
+        self.recording.first_cwd.as_deref()
+    }
+
+    /// The events that were held back for a line that will not come.
+    pub fn finish(&mut self) -> Vec<Event> {
+        self.format.iter_mut().for_each(|format| format.finish(&mut self.recording));
+        std::mem::take(&mut self.recording.events)
+    }
+
     pub fn read(&mut self, line: Value) -> Result<Vec<Event>> {
         anyhow::ensure!(
             !job_log::is_too_new(&line),
@@ -44,14 +62,15 @@ impl Reader {
             let is_bookkeeping =
                 ["sessionId", "leafUuid", "messageId"].iter().any(|key| line.get(key).is_some());
             let event = Event::read(line)?;
-            return Ok(if is_bookkeeping && matches!(event.kind, EventKind::Unknown(_)) {
-                Vec::new()
-            } else {
-                vec![event]
-            });
+            match &event.kind {
+                EventKind::Unknown(_) if is_bookkeeping => return Ok(Vec::new()),
+                EventKind::Unknown(name) if name.ends_with("call") => self.recording.unread(),
+                _ => {}
+            }
+            return Ok(vec![event]);
         };
         anyhow::ensure!(line.is_object(), "not a JSON object");
-        self.recording.origin.time = line["timestamp"].as_str().and_then(|time| time.parse().ok());
+        self.recording.origin.time = time_of(&line);
         format.read(line, &mut self.recording);
         Ok(std::mem::take(&mut self.recording.events))
     }
@@ -65,14 +84,25 @@ fn recognise(line: &Value) -> Option<Box<dyn Format>> {
 }
 
 /// Calls that an interrupted session never answers must not pile up.
-const MAX_OPEN_CALLS: usize = 256;
+pub const MAX_OPEN_CALLS: usize = 256;
 
 /// What the formats share: who is acting, and the calls that await their results.
 #[derive(Default)]
 pub struct Recording {
     pub origin: Origin,
-    open: VecDeque<(String, ToolResult)>,
+    /// Its subagents have transcripts of their own, which are replayed with it.
+    pub has_subagent_files: bool,
+    first_cwd: Option<PathBuf>,
+    open: VecDeque<OpenCall>,
     events: Vec<Event>,
+    unread_calls: usize,
+}
+
+struct OpenCall {
+    id: String,
+    result: ToolResult,
+    /// Set where the result does not take the recording's.
+    origin: Option<Origin>,
 }
 
 impl Recording {
@@ -82,6 +112,7 @@ impl Recording {
 
     pub fn set_cwd(&mut self, cwd: &Value) {
         if let Some(cwd) = cwd.as_str() {
+            self.first_cwd.get_or_insert_with(|| cwd.into());
             self.origin.cwd = Some(cwd.into());
         }
     }
@@ -90,31 +121,58 @@ impl Recording {
         self.origin.turn = Some(self.origin.turn.unwrap_or(0).saturating_add(1));
     }
 
+    /// The file holds a call that cannot be turned into events. The user is told how many.
+    pub fn unread(&mut self) {
+        self.unread_calls += 1;
+    }
+
     pub fn call(&mut self, id: &str, tool: &str, input: Value) {
-        if self.open.len() == MAX_OPEN_CALLS {
-            self.open.pop_front();
+        self.open(id, tool, input, None);
+    }
+
+    /// A call that runs in a folder of its own, and whose result may come after later replies.
+    pub fn call_in(&mut self, folder: Option<&str>, id: &str, tool: &str, input: Value) {
+        let mut origin = self.origin.clone();
+        if let Some(folder) = folder {
+            origin.cwd = Some(origin.cwd.unwrap_or_default().join(folder));
         }
-        let tool = tool.to_owned();
-        self.open.push_back((
-            id.to_owned(),
-            ToolResult { tool: tool.clone(), input: input.clone(), ..ToolResult::default() },
-        ));
+        self.open(id, tool, input, Some(origin));
+    }
+
+    fn open(&mut self, id: &str, tool: &str, input: Value, origin: Option<Origin>) {
+        let call = EventKind::ToolCall { tool: tool.to_owned(), input: input.clone() };
         self.events
-            .push(Event::new(EventKind::ToolCall { tool, input }, self.origin.clone()).with_id(id));
+            .push(Event::new(call, origin.as_ref().unwrap_or(&self.origin).clone()).with_id(id));
+        let result = ToolResult { tool: tool.to_owned(), input, ..ToolResult::default() };
+        remember(&mut self.open, OpenCall { id: id.to_owned(), result, origin }, MAX_OPEN_CALLS);
     }
 
     pub fn open_call(&mut self, id: &str) -> Option<&mut ToolResult> {
-        self.open.iter_mut().find(|(open, _)| open == id).map(|(_, result)| result)
+        self.open.iter_mut().find(|open| open.id == id).map(|open| &mut open.result)
     }
 
-    /// Emits the result of an open call, once `complete` has filled it in.
+    /// Emits the result of an open call, once `complete` has filled it in. Without one, the call counts as unread.
     pub fn result(&mut self, id: &str, complete: impl FnOnce(&mut ToolResult)) {
-        let at = self.open.iter().position(|(open, _)| open == id);
-        let Some((_, mut result)) = at.and_then(|at| self.open.remove(at)) else { return };
-        complete(&mut result);
-        self.events
-            .push(Event::new(EventKind::ToolResult(result), self.origin.clone()).with_id(id));
+        let at = self.open.iter().position(|open| open.id == id);
+        let Some(mut call) = at.and_then(|at| self.open.remove(at)) else { return self.unread() };
+        complete(&mut call.result);
+        self.close(call);
     }
+
+    /// Ends each open call with what is known of it so far.
+    pub fn end_open_calls(&mut self) {
+        std::mem::take(&mut self.open).into_iter().for_each(|call| self.close(call));
+    }
+
+    fn close(&mut self, call: OpenCall) {
+        let origin = call.origin.unwrap_or_else(|| self.origin.clone());
+        let origin = Origin { time: self.origin.time, ..origin };
+        self.events.push(Event::new(EventKind::ToolResult(call.result), origin).with_id(&call.id));
+    }
+}
+
+pub fn time_of(line: &Value) -> Option<jiff::Timestamp> {
+    line["timestamp"].as_str()?.parse().ok()
 }
 
 pub fn string(value: &Value) -> String {

@@ -39,7 +39,8 @@ proptest! {
             }
         }
         let events = events(lines);
-        prop_assert!(events.is_sorted_by_key(|event| event.origin.turn));
+        let is_own_call = |event: &&Event| event.origin.agent.is_none() && event.kind.name() == "tool_call";
+        prop_assert!(events.iter().filter(is_own_call).is_sorted_by_key(|event| event.origin.turn));
         let mut open = Vec::new();
         for event in &events {
             let call = (&event.id, event.kind.tool());
