@@ -126,7 +126,13 @@ fn counts_failures(line: &str) -> bool {
 /// Whether the line is an error message or names a failed test.
 fn states_error(line: &str) -> bool {
     let line = outcome::without_colours(&line[..line.floor_char_boundary(400)]);
-    outcome::states_error(&line) || outcome::red_test(&line).is_some()
+    outcome::states_error(&line) || failed_test(&line).is_some()
+}
+
+/// The name of a failed test. Bundlers and linters put its cross before their closing words too,
+/// as in `✗ Build failed`.
+pub(super) fn failed_test(line: &str) -> Option<&str> {
+    outcome::red_test(line).filter(|name| line.is_ascii() || !mentions_error(name))
 }
 
 pub(super) fn mentions_error(line: &str) -> bool {

@@ -1,9 +1,9 @@
 //! What a failure says, in forms that stay the same while the output around it varies.
 
-use policy_common::outcome::{red_test, without_colours};
+use policy_common::outcome::without_colours;
 use serde::{Deserialize, Serialize};
 
-use super::errors::{SEARCHED_END, mentions_error, names_position};
+use super::errors::{SEARCHED_END, failed_test, mentions_error, names_position};
 use super::{counts, hash_of_error_line, own_lines, split};
 use crate::hash;
 
@@ -23,7 +23,7 @@ pub struct Report {
     /// The names of failed tests, and the other lines about errors.
     red: Vec<u16>,
     reasons: Vec<u16>,
-    /// How many tests failed; the output may name fewer.
+    /// How many tests failed or errors there are; the output may name fewer.
     pub red_count: u32,
 }
 
@@ -43,10 +43,11 @@ impl Report {
                 values.push(hash_of_error_line(line));
             }
             if is_tally {
-                let failed = counts(line).filter(|(_, what)| what.starts_with("fail"));
+                let failed = counts(line)
+                    .filter(|(_, what)| what.starts_with("fail") || what.starts_with("error"));
                 report.red_count =
                     failed.fold(report.red_count, |most, (count, _)| most.max(count));
-            } else if let Some(name) = red_test(line) {
+            } else if let Some(name) = failed_test(line) {
                 report.red.push(hash::of(name) as u16);
             } else if is_error && line.trim().contains(' ') && !line.starts_with("FAIL") {
                 report.reasons.push(shape as u16);

@@ -74,6 +74,7 @@ fn the_headline_is_the_line_that_states_the_error() {
             "error[E0425]: no `x`",
         ),
         ("Traceback (most recent call last):\n  raise error\nKeyError: 'qas'", "KeyError: 'qas'"),
+        ("✗ Build failed in 9ms\nError: no module", "Error: no module"),
         ("ERROR:\nnothing was replaced", "nothing was replaced"),
         ("Exit code 1\nstarting\nthe disk is full", "the disk is full"),
     ] {

@@ -27,6 +27,12 @@ fn fewer_red_tests_or_a_new_reason_are_progress() {
 }
 
 #[test]
+fn a_linters_closing_words_are_no_test() {
+    let lint = |n: usize| format!("{} is unused\n  × Some errors were emitted.", NAMES[n]);
+    assert_eq!(after_each_edit(|n| shell("lint").fails(&lint(n))), "quiet");
+}
+
+#[test]
 fn a_number_beside_an_error_is_no_news_but_one_in_it_is_after_an_edit() {
     let run = |text: &str, n: usize| shell("./ship").fails(&text.replace('@', &n.to_string()));
     let (beside, within) = ("run @ begins\nError: no key", "Error: expected 9 rows, got @ rows");
