@@ -115,9 +115,11 @@ for (const [name, harness, args] of VARIANTS) {
 
     test("nine denied calls in one reply are no loop, and nine replies are", async (t) => {
       const { run } = await start(t, { gate: probe("block", "tool_call", "forbidden") });
-      const together = await run([times(9, shell("touch forbidden"))]);
+      const together = await run([Array.from({ length: 9 }, (_, index) => shell(`touch forbidden-${"abcdefghi"[index]}`))]);
       assert.equal(together.requests[1].latest.match(/\[gate\/said\] block/g).length, 9);
       assert.doesNotMatch(together.requests[1].latest, /Drift:/);
+      const alike = await run([times(9, shell("touch forbidden"))]);
+      assert.doesNotMatch(alike.requests[1].latest, /Stop:|afresh/);
       const apart = await run(times(9, shell("touch forbidden")));
       assert.match(apart.requests.at(-1).text, /Drift:/);
     });

@@ -73,6 +73,8 @@ pub enum Reply {
     Marked(u64),
     /// The harness says when a reply's calls are over.
     UntilEnded,
+    /// It may say so. Until it first has, a call that is made again begins a new reply.
+    UntilEndedOrRetried,
 }
 
 /// Who says how a call ended. No line of input can claim to be the host.

@@ -12,9 +12,11 @@ use crate::{limits, process, text};
 /// What git printed; `None` where it quietly said no. An error says why there is no answer.
 pub type Answer = Result<Option<Arc<[u8]>>, String>;
 
+type Question = (PathBuf, Vec<String>);
+
 /// The answers of one event, which all its policies share, as they do its time.
 #[derive(Default)]
-pub struct Git(Mutex<(HashMap<(PathBuf, Vec<String>), Answer>, Duration)>);
+pub struct Git(Mutex<(HashMap<Question, Answer>, Duration)>);
 
 impl Git {
     pub fn ask(&self, folder: &Path, arguments: &[&str]) -> Answer {

@@ -200,9 +200,8 @@ impl Ledger {
 
     fn reply_of(&mut self, event: &Event, content: u32) -> u32 {
         let mark = if let Reply::Marked(mark) = event.origin.reply { mark } else { 0 };
-        // Until a harness has shown that it tells of a reply's end, a call made again stands in for that.
         let is_retry = self.ends == 0
-            && event.origin.reply == Reply::UntilEnded
+            && event.origin.reply == Reply::UntilEndedOrRetried
             && self.lines.iter().any(|line| line.reply == self.reply && line.content == content);
         if self.reply_mark.replace(mark) != Some(mark) || is_retry {
             self.reply = self.reply.saturating_add(1);

@@ -132,7 +132,8 @@ fn the_host_treats_a_users_rule_as_any_other() {
     assert!(project.run(&["log"]).ok().stdout.contains("error Use-pnpm"));
 
     project.write("next/house-rules.toml", "[rule.no-npm]\ncommand = 'npm'");
-    let compared = project.pipe(&["run", "--against", "next/house-rules.toml", "-"], lines(&[npm()]));
+    let compared =
+        project.pipe(&["run", "--against", "next/house-rules.toml", "-"], lines(&[npm()]));
     for change in ["- error house-rules/Use-pnpm", "+ error house-rules/no-npm"] {
         assert!(compared.stdout.contains(change), "{compared:?}");
     }

@@ -31,7 +31,10 @@ impl Protocol for Adapter {
         payload.project = DIALECT.project_variable.and_then(env::var_os).map(PathBuf::from);
         payload.origin.interactive =
             env::var_os("CLAUDE_CODE_SESSION_ATTENDED").is_none_or(|it| it != "0");
-        payload.origin.reply = Reply::UntilEnded;
+        // Without a transcript, this may be another program that sends no batches.
+        let is_recorded = std::path::Path::new(text(&payload.fields, "transcript_path")).exists();
+        payload.origin.reply =
+            if is_recorded { Reply::UntilEnded } else { Reply::UntilEndedOrRetried };
         Some(payload)
     }
 

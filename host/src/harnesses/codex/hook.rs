@@ -69,8 +69,11 @@ impl Protocol for Adapter {
 fn reply_of(payload: &Payload) -> Option<Reply> {
     TAIL_SIZES.into_iter().find_map(|size| {
         let tail = tail(&payload.fields, size)?;
-        let before =
-            tail.rfind(&format!("\"{}\"", payload.call_id)).map_or(&*tail, |at| &tail[..at]);
+        let own_line = match payload.call_id.starts_with(SCRIPT_CALL) {
+            true => tail.rfind(r#""type":"custom_tool_call""#),
+            false => tail.rfind(&format!("\"{}\"", payload.call_id)),
+        };
+        let before = own_line.map_or(&*tail, |at| &tail[..at]);
         let is_start =
             |line: &&str| line.contains("_call_output\"") || line.contains("\"turn_context\"");
         Some(Reply::Marked(digest(before.lines().rfind(is_start)?).into()))

@@ -16,7 +16,7 @@ pub enum Output {
     TextDelta(String),
     Text(String),
     /// A call, or its result.
-    Tool(Event),
+    Tool(Box<Event>),
     ToolSummary(String),
     /// One that the program goes on from.
     Error(String),
@@ -83,5 +83,10 @@ pub fn text(text: String) -> Option<Output> {
 
 /// The calls and results in a line that has the form of the program's transcript.
 pub fn calls_in(transcript: &mut Reader, line: Value) -> Vec<Output> {
-    transcript.read(line).unwrap_or_default().into_iter().map(Output::Tool).collect()
+    transcript
+        .read(line)
+        .unwrap_or_default()
+        .into_iter()
+        .map(|event| Output::Tool(event.into()))
+        .collect()
 }
