@@ -93,7 +93,8 @@ fn run(folder: &Path, arguments: &[&str], time: Duration) -> Answer {
         ran.map_err(|error| format!("git gave no answer: {error}"))?;
     match status.code() {
         Some(0) => Ok(Some(printed.into())),
-        Some(1) => Ok(None),
+        // A broken git exits with 1 too, and that must not read as "nothing has changed".
+        Some(1) if arguments.contains(&"--quiet") => Ok(None),
         _ => Err(format!("git failed: {}", text::one_line(&complaint.unwrap_or_default(), 200))),
     }
 }
