@@ -265,3 +265,17 @@ fn with_an_ee_folder_the_profile_is_on_for_skills_that_call_ee_and_a_degraded_re
     project.configure(json!({"policies": {"skill-lint": {"settings": {"profile": "default"}}}}));
     assert!(faulted().is_empty() && decision("ee status --json", "degraded") == "pass");
 }
+
+#[test]
+fn a_later_harness_adds_an_error_only_where_the_project_uses_it() {
+    let project = Project::new();
+    project.write(".agents/skills/lists/sort/SKILL.md", skill("sort", "description: a"));
+    project.run(&["check"]).ok();
+    project.write(".gemini/settings.json", "{}");
+    assert!(
+        project
+            .run(&["check"])
+            .stdout
+            .contains("2 levels below `.agents/skills`; Gemini CLI will not load")
+    );
+}

@@ -1,5 +1,6 @@
 //! The harnesses, and what a fault does to a skill in each.
 
+use harness_policy::{Context, files};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -10,10 +11,40 @@ pub enum Harness {
     Codex,
     #[serde(alias = "claude-code")]
     Claude,
+    Copilot,
+    Gemini,
+    OpenCode,
 }
 
 impl Harness {
-    pub const ALL: [Self; 3] = [Self::Pi, Self::Codex, Self::Claude];
+    pub const ALL: [Self; 6] =
+        [Self::Pi, Self::Codex, Self::Claude, Self::Copilot, Self::Gemini, Self::OpenCode];
+    /// Those that matter in any project.
+    pub const USUAL: [Self; 3] = [Self::Pi, Self::Codex, Self::Claude];
+
+    /// What shows that a project uses it. The usual ones need no sign.
+    pub fn signs(self) -> &'static [&'static str] {
+        match self {
+            Self::Pi | Self::Codex | Self::Claude => &[],
+            Self::Copilot => {
+                &[".github/skills", ".github/hooks", ".github/copilot-instructions.md"]
+            }
+            Self::Gemini => &[".gemini"],
+            Self::OpenCode => &[".opencode", "opencode.json", "opencode.jsonc"],
+        }
+    }
+
+    pub fn is_used(self, cx: &Context) -> bool {
+        self.signs().is_empty()
+            || Self::named(&cx.harness) == Some(self)
+            || self.signs().iter().any(|sign| files::stat(sign).is_ok())
+    }
+
+    /// One that is not usual has no say on a skill in another's folder.
+    pub fn judges(self, path: &str) -> bool {
+        let root = ROOTS.iter().find(|root| path.contains(**root));
+        self.signs().is_empty() || root.is_none_or(|root| self.roots().contains(root))
+    }
 
     /// The harness that `Context::harness` names.
     pub fn named(name: &str) -> Option<Self> {
@@ -25,6 +56,9 @@ impl Harness {
             Self::Pi => "pi",
             Self::Codex => "Codex",
             Self::Claude => "Claude Code",
+            Self::Copilot => "Copilot CLI",
+            Self::Gemini => "Gemini CLI",
+            Self::OpenCode => "OpenCode",
         }
     }
 
@@ -34,13 +68,24 @@ impl Harness {
             Self::Pi => &[".pi/skills", SHARED_ROOT],
             Self::Codex => &[".codex/skills", SHARED_ROOT],
             Self::Claude => &[CLAUDE_ROOT],
+            Self::Copilot => &[".github/skills", SHARED_ROOT, CLAUDE_ROOT],
+            Self::Gemini => &[".gemini/skills", SHARED_ROOT],
+            Self::OpenCode => &[".opencode/skills", SHARED_ROOT, CLAUDE_ROOT],
         }
     }
 }
 
 pub const SHARED_ROOT: &str = ".agents/skills";
 pub const CLAUDE_ROOT: &str = ".claude/skills";
-pub const ROOTS: [&str; 4] = [".pi/skills", ".codex/skills", SHARED_ROOT, CLAUDE_ROOT];
+pub const ROOTS: [&str; 7] = [
+    ".pi/skills",
+    ".codex/skills",
+    SHARED_ROOT,
+    CLAUDE_ROOT,
+    ".github/skills",
+    ".gemini/skills",
+    ".opencode/skills",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {
@@ -61,22 +106,33 @@ pub struct Fates {
     pub pi: Fate,
     pub codex: Fate,
     pub claude: Fate,
+    /// The others that were seen to drop it.
+    pub others: &'static [Harness],
 }
 
 impl Fates {
-    pub const LOADS: Self = Self { pi: Fate::Loads, codex: Fate::Loads, claude: Fate::Loads };
+    pub const LOADS: Self =
+        Self { pi: Fate::Loads, codex: Fate::Loads, claude: Fate::Loads, others: &[] };
     pub const PI_DROPS: Self = Self { pi: Fate::Drops, ..Self::LOADS };
     pub const CODEX_DROPS: Self = Self { codex: Fate::Drops, ..Self::LOADS };
     pub const CLAUDE_DROPS: Self = Self { claude: Fate::Drops, ..Self::LOADS };
     /// No harness finds a description.
-    pub const UNREADABLE: Self = Self { pi: Fate::Drops, codex: Fate::Drops, claude: Fate::Junk };
-    pub const UNSEEN: Self = Self { claude: Fate::Drops, ..Self::UNREADABLE };
+    pub const UNREADABLE: Self =
+        Self { pi: Fate::Drops, codex: Fate::Drops, claude: Fate::Junk, others: &[] };
+    pub const NO_FRONTMATTER: Self =
+        Self::UNREADABLE.and(&[Harness::Copilot, Harness::Gemini, Harness::OpenCode]);
+    pub const UNSEEN: Self = Self { claude: Fate::Drops, ..Self::NO_FRONTMATTER };
+
+    pub const fn and(self, others: &'static [Harness]) -> Self {
+        Self { others, ..self }
+    }
 
     pub fn of(self, harness: Harness) -> Fate {
         match harness {
             Harness::Pi => self.pi,
             Harness::Codex => self.codex,
             Harness::Claude => self.claude,
+            other => Fate::Drops.unless(!self.others.contains(&other)),
         }
     }
 

@@ -11,6 +11,8 @@ mod skill;
 mod tests;
 mod walk;
 
+use std::cell::OnceCell;
+
 use harness_policy::{
     Arguments, Checked, Command, Context, Finding, Manifest, Policy, Reply, Result, Subscription,
     ToolCall, ToolResult, Verdict, files,
@@ -26,8 +28,11 @@ use skill::Skill;
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 struct SkillLint {
-    /// The harnesses that matter. A fault that only others trip over is a note.
-    harnesses: Vec<Harness>,
+    /// The harnesses that matter. A fault that only others trip over is a note. By default pi, Codex,
+    /// Claude Code, and any other that the project uses.
+    harnesses: Option<Vec<Harness>>,
+    #[serde(skip)]
+    in_use: OnceCell<Vec<Harness>>,
     /// `ee` adds the standard for skills that judge a mechanical tool's evidence. `auto` adds it for those that
     /// call the tool, in a workspace that has the tool's folder.
     profile: Profile,
@@ -44,6 +49,11 @@ enum Profile {
 }
 
 impl SkillLint {
+    fn harnesses(&self, cx: &Context) -> &[Harness] {
+        let used = || Harness::ALL.into_iter().filter(|harness| harness.is_used(cx)).collect();
+        self.harnesses.as_ref().unwrap_or_else(|| self.in_use.get_or_init(used))
+    }
+
     fn uses_ee(&self) -> bool {
         self.profile == Profile::Ee || !self.ee.skills.is_empty()
     }
@@ -84,7 +94,8 @@ impl SkillLint {
 impl Default for SkillLint {
     fn default() -> Self {
         Self {
-            harnesses: Harness::ALL.to_vec(),
+            harnesses: None,
+            in_use: OnceCell::new(),
             profile: Profile::Auto,
             ee: ee::Standard::default(),
         }
@@ -99,6 +110,7 @@ impl Policy for SkillLint {
             .on(Subscription::to("before_agent_start").while_exists(skill_folders.clone()))
             .checks(["**/SKILL.md"])
             .reads(skill_folders)
+            .reads(Harness::ALL.iter().flat_map(|harness| harness.signs()).copied())
             // A skill that those folders link to, and the fixtures beside a file that `log` is given.
             .reads(["**/SKILL.md", "**/fixtures/**", "**/tests/**"])
             .reads([&self.ee.matrix, &self.ee.readme, &self.tool_folder()])
@@ -136,8 +148,8 @@ impl Policy for SkillLint {
     }
 
     fn validate(&self) -> Result<()> {
-        if self.harnesses.is_empty() {
-            return Err("`harnesses` is empty; name at least one of pi, codex and claude".into());
+        if self.harnesses.as_ref().is_some_and(Vec::is_empty) {
+            return Err("`harnesses` is empty; name at least one, such as claude".into());
         }
         self.ee.validate()
     }
@@ -159,7 +171,9 @@ impl Policy for SkillLint {
     }
 
     fn check_file(&self, cx: &Context, path: &str, contents: &[u8]) -> Result<Checked> {
-        let mut report = Report::new(&self.harnesses);
+        let judges: Vec<_> =
+            self.harnesses(cx).iter().copied().filter(|it| it.judges(path)).collect();
+        let mut report = Report::new(&judges);
         let skill = check::default_profile(path, contents, &mut report);
         if let Some(skill) = skill.as_ref().filter(|skill| self.holds_to_ee(cx, skill)) {
             report.findings.extend(ee::check(&self.ee, skill));
@@ -171,8 +185,8 @@ impl Policy for SkillLint {
     }
 
     fn check_set(&self, cx: &Context, files: &[(String, String)]) -> Result<Vec<Finding>> {
-        let duplicates = duplicate_name::check(cx, &self.harnesses, files)?;
-        Ok([duplicates, rules::layout::check_around(cx, &self.harnesses, files)].concat())
+        let duplicates = duplicate_name::check(cx, self.harnesses(cx), files)?;
+        Ok([duplicates, rules::layout::check_around(cx, self.harnesses(cx), files)].concat())
     }
 
     fn run_command(&self, cx: &Context, name: &str, arguments: &Arguments) -> Result<Reply> {

@@ -25,7 +25,7 @@ impl<'a> Report<'a> {
     pub fn loader_fault(&mut self, fates: Fates, mut finding: Finding) {
         if fates.describe(self.harnesses).is_none() {
             finding.severity = Severity::Note;
-            return self.add_with(finding, fates.describe(&Harness::ALL));
+            return self.add_with(finding, fates.describe(&Harness::USUAL));
         }
         self.spec_fault(fates, finding);
     }

@@ -19,7 +19,7 @@ pub fn greet(settings: &SkillLint, cx: &Context) -> Result<Verdict> {
     // A replay or an embedding host has no loader of its own, so all that matter stand in.
     let running = Harness::named(&cx.harness);
     let harnesses: Vec<_> = settings
-        .harnesses
+        .harnesses(cx)
         .iter()
         .copied()
         .filter(|it| running.is_none_or(|running| running == *it))

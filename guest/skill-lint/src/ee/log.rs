@@ -127,7 +127,7 @@ impl Logger<'_> {
     fn record(&self, path: &str) -> Result<Record> {
         let standard = &self.settings.ee;
         let contents = files::read(path)?;
-        let mut report = Report::new(&self.settings.harnesses);
+        let mut report = Report::new(self.settings.harnesses(self.cx));
         let skill = check::default_profile(path, &contents, &mut report);
         report.findings.extend(skill.iter().flat_map(|skill| super::check(standard, skill)));
         let runs = skill.as_ref().map(|it| {

@@ -4,6 +4,7 @@ use harness_policy::{Finding, Severity, rule};
 use policy_common::yaml::{Node, Style, Value};
 
 use super::quoting::{INLINE_IGNORE, UNQUOTED_COLON, with_quotes};
+use crate::harness::Harness::{Copilot, Gemini, OpenCode};
 use crate::harness::{Fates, listed};
 use crate::report::{Report, shown};
 use crate::skill::Skill;
@@ -36,7 +37,10 @@ const LONGEST: usize = 1024;
 
 pub fn check(skill: &Skill, frontmatter: &Node, report: &mut Report) {
     let Some((key, node)) = frontmatter.entry("description") else {
-        return report.spec_fault(Fates::UNREADABLE, missing(frontmatter).at(skill.top()));
+        return report.spec_fault(
+            Fates::UNREADABLE.and(&[Gemini, OpenCode]),
+            missing(frontmatter).at(skill.top()),
+        );
     };
     let comment = comment_after(&skill.text, node);
     match node.text().filter(|text| !text.trim().is_empty()) {
@@ -47,14 +51,14 @@ pub fn check(skill: &Skill, frontmatter: &Node, report: &mut Report) {
             } else if node.as_str().is_none()
                 || [".inf", ".nan"].contains(&&skill.text[node.span.clone()])
             {
-                report.loader_fault(Fates::PI_DROPS, not_text(node));
+                report.loader_fault(Fates::PI_DROPS.and(&[Copilot, OpenCode]), not_text(node));
             }
             if length > LONGEST {
                 let message =
                     format!("the description has {length} characters, over the limit of {LONGEST}");
                 let finding = Finding::error(DESCRIPTION_TOO_LONG, message)
                     .help("move the detail into the body");
-                report.spec_fault(Fates::LOADS, finding.at(node.span.clone()));
+                report.spec_fault(Fates::LOADS.and(&[Copilot]), finding.at(node.span.clone()));
             }
         }
         None if matches!(node.value, Value::Scalar(..)) => {
@@ -79,7 +83,7 @@ pub fn check(skill: &Skill, frontmatter: &Node, report: &mut Report) {
             report.spec_fault(Fates::UNREADABLE, finding);
         }
         None => report.spec_fault(
-            Fates::UNREADABLE,
+            Fates::UNREADABLE.and(&[Copilot, OpenCode]),
             sentence_as_map(skill, node).unwrap_or_else(|| not_text(node)),
         ),
     }

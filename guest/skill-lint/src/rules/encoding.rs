@@ -4,6 +4,7 @@ use harness_policy::{Finding, rule};
 use policy_common::text::{self, BOM};
 
 use crate::harness::Fates;
+use crate::harness::Harness::{Copilot, OpenCode};
 use crate::report::Report;
 
 rule! {
@@ -25,7 +26,7 @@ pub fn decode<'a>(contents: &'a [u8], report: &mut Report) -> Option<Cow<'a, str
     if matches!(contents, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [_, 0, _, 0, ..] | [0, _, 0, _, ..])
     {
         let finding = Finding::error(NOT_UTF8, "the file is UTF-16, not UTF-8");
-        report.spec_fault(Fates::UNREADABLE, finding.at(0..0).help(HELP));
+        report.spec_fault(Fates::UNREADABLE.and(&[Copilot, OpenCode]), finding.at(0..0).help(HELP));
         return None;
     }
     let text = text::decode(contents).map(Cow::Borrowed).unwrap_or_else(|error| {

@@ -3,6 +3,7 @@ use policy_common::frontmatter::Frontmatter;
 use policy_common::text::{self, BOM};
 use policy_common::yaml;
 
+use crate::harness::Harness::{Copilot, Gemini};
 use crate::harness::{Fate, Fates};
 use crate::report::Report;
 
@@ -56,7 +57,7 @@ pub fn find(text: &str, report: &mut Report) -> Option<Frontmatter> {
         };
         let finding = Finding::error(MALFORMED_FENCE, message).at(start..start + FENCE.len());
         let pi_reads = opening.contains('\r') || opening[FENCE.len()..].starts_with([' ', '-']);
-        let fates = Fates { pi: Fate::Drops.unless(pi_reads), ..Fates::UNREADABLE };
+        let fates = Fates { pi: Fate::Drops.unless(pi_reads), ..Fates::NO_FRONTMATTER };
         report
             .spec_fault(fates, finding.help("write `---` alone on a line that ends in LF or CRLF"));
         return None;
@@ -66,7 +67,7 @@ pub fn find(text: &str, report: &mut Report) -> Option<Frontmatter> {
         let finding = Finding::error(UNCLOSED_FRONTMATTER, "the frontmatter is never closed");
         let finding =
             finding.at(start..start + FENCE.len()).help("add a `---` line after the last field");
-        report.spec_fault(Fates::UNREADABLE, finding);
+        report.spec_fault(Fates::NO_FRONTMATTER, finding);
         return None;
     };
     Some(Frontmatter { start, yaml: yaml_start..close, body: after_line(text, close) })
@@ -81,7 +82,7 @@ fn blank_start(text: &str, first: usize, start: usize, report: &mut Report) {
     };
     let finding =
         Finding::error(BLANK_FIRST_LINE, message).help("make `---` the very start of the file");
-    let fates = Fates { codex: Fate::Drops.unless(!has_line), ..Fates::UNREADABLE };
+    let fates = Fates { codex: Fate::Drops.unless(!has_line), ..Fates::NO_FRONTMATTER };
     report.loader_fault(fates, finding.at(first..start).fix(first..start, ""));
 }
 
@@ -113,7 +114,7 @@ fn closing(text: &str, from: usize, report: &mut Report) -> Option<usize> {
     if line != FENCE {
         let finding = Finding::error(MALFORMED_FENCE, "the closing line holds more than `---`");
         report.loader_fault(
-            Fates::CODEX_DROPS,
+            Fates::CODEX_DROPS.and(&[Copilot, Gemini]),
             finding.at(at..at + line.len()).help("write `---` alone on its line"),
         );
     }

@@ -81,8 +81,8 @@ fn is_bracketed(skill: &Skill, value: &Node) -> bool {
 fn unspecified(name: &str, key: &Node, report: &mut Report) {
     let reads = |harness: &Harness| match harness {
         Harness::Pi => PI_KEYS.contains(&name),
-        Harness::Codex => false,
         Harness::Claude => CLAUDE_KEYS.contains(&name),
+        _ => false,
     };
     if report.harnesses.iter().all(reads) {
         return;

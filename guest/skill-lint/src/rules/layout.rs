@@ -7,7 +7,8 @@ use harness_policy::{Context, Finding, rule};
 
 use super::ignore_files::IgnoreFiles;
 use super::location::NESTED_TOO_DEEP;
-use crate::harness::{Fate, Fates, Harness, ROOTS};
+use crate::harness::Harness::{self, Codex, Copilot, Gemini, Pi};
+use crate::harness::{ROOTS, listed};
 use crate::report::{Report, shown};
 use crate::skill::{FILE_NAME, Skill, split_path};
 use crate::walk;
@@ -28,7 +29,7 @@ rule! {
 
     /// The skill lies in a folder whose name starts with a dot.
     ///
-    /// pi and Codex do not look into those.
+    /// Of the harnesses that search subfolders, only OpenCode looks into those.
     pub HIDDEN_FOLDER = "hidden-folder";
 
     /// A skill is a `NAME.md` in a skills folder, and not `NAME/SKILL.md`.
@@ -37,29 +38,27 @@ rule! {
     pub FLAT_FILE = "flat-file";
 }
 
-/// How many folders below its skills folder Codex finds a skill.
-const CODEX_DEPTH: usize = 6;
+/// How many folders below its skills folder a harness finds a skill, where that is limited.
+const DEPTHS: [(Harness, usize); 2] = [(Codex, 6), (Gemini, 1)];
 
 /// Reports the faults below one of a project's `ROOTS`, and gives the folder names of the skills without any.
 pub fn check(cx: &Context, project: &str, root: &str, report: &mut Report) -> Vec<String> {
     let (top, mut ignores, mut sound) =
         (format!("{project}{root}"), IgnoreFiles::default(), Vec::new());
-    let fate = |harness: Harness, drops: bool| {
-        Fate::Drops.unless(!drops || !harness.roots().contains(&root))
-    };
-    let fates = |pi, codex, claude| Fates {
-        pi: fate(Harness::Pi, pi),
-        codex: fate(Harness::Codex, codex),
-        claude: fate(Harness::Claude, claude),
-    };
+    let readers: Vec<Harness> =
+        Harness::ALL.into_iter().filter(|it| it.roots().contains(&root)).collect();
+    let harnesses = report.harnesses;
     walk::folders_below(&top, |folder, entries| {
         let below = format!("{}/", &folder[top.len()..])[1..].to_owned();
         ignores.add(folder, &below, entries);
         let (before, skill) = (report.findings.len(), walk::skill_among(entries));
-        let mut fault = |entry: &Entry, fates: Fates, finding: Finding| {
-            if fates != Fates::LOADS {
-                report
-                    .loader_fault(fates, finding.path(format!("{folder}/{}", entry.name)).at(0..0));
+        let mut fault = |entry: &Entry, droppers: &[Harness], mut finding: Finding| {
+            let hit = Harness::ALL.into_iter().filter(|it| {
+                droppers.contains(it) && readers.contains(it) && harnesses.contains(it)
+            });
+            if let Some(names) = listed(&hit.map(Harness::title).collect::<Vec<_>>()) {
+                finding.message += &format!("; {names} will not load the skill");
+                report.add(finding.path(format!("{folder}/{}", entry.name)).at(0..0));
             }
         };
         let Some(file) = skill else {
@@ -74,13 +73,13 @@ pub fn check(cx: &Context, project: &str, root: &str, report: &mut Report) -> Ve
                             shown(cx.relative(target))
                         ),
                     );
-                    fault(entry, fates(true, true, true), finding.help("mend or remove the link"));
+                    fault(entry, &Harness::ALL, finding.help("mend or remove the link"));
                 } else if below.is_empty() && is_flat_skill(folder, entry) {
                     let name = &entry.name[..entry.name.len() - ".md".len()];
                     let finding = Finding::warning(FLAT_FILE, "the skill has no folder of its own");
                     fault(
                         entry,
-                        fates(root != Harness::Pi.roots()[0], true, true),
+                        if root == Pi.roots()[0] { &[] } else { &Harness::ALL },
                         finding.help(format!("move it to `{name}/{FILE_NAME}`")),
                     );
                 }
@@ -89,34 +88,29 @@ pub fn check(cx: &Context, project: &str, root: &str, report: &mut Report) -> Ve
         };
         if file.link_target.is_some() {
             let finding = Finding::error(LINKED_FILE, format!("`{FILE_NAME}` is a link"));
-            fault(file, fates(false, true, false), finding.help("link the skill's folder instead"));
+            fault(file, &[Codex], finding.help("link the skill's folder instead"));
         }
         if let Some(hidden) = below.split('/').find(|name| name.starts_with('.')) {
             let finding =
                 Finding::warning(HIDDEN_FOLDER, format!("{} is a hidden folder", shown(hidden)));
             fault(
                 file,
-                fates(true, true, false),
+                &[Pi, Codex, Copilot, Gemini],
                 finding.help("take the dot from its name, if the skill is to be used"),
             );
         }
-        if below.matches('/').count() > CODEX_DEPTH {
-            let finding = Finding::error(
-                NESTED_TOO_DEEP,
-                format!("the skill is more than {CODEX_DEPTH} levels below `{root}`"),
-            );
-            fault(file, fates(false, true, false), finding.help("move it up"));
-        }
+        let depth = below.matches('/').count();
+        let too_shallow: Vec<Harness> =
+            DEPTHS.into_iter().filter(|(_, most)| depth > *most).map(|(it, _)| it).collect();
+        let finding =
+            Finding::error(NESTED_TOO_DEEP, format!("the skill is {depth} levels below `{root}`"));
+        fault(file, &too_shallow, finding.help("move it up"));
         if let Some(by) = ignores.hiding(&format!("{below}{}", file.name)) {
             let finding = Finding::error(
                 IGNORED_SKILL,
                 format!("{} hides the skill", shown(cx.relative(by))),
             );
-            fault(
-                file,
-                fates(true, false, false),
-                finding.help("move that pattern to the project's own .gitignore"),
-            );
+            fault(file, &[Pi], finding.help("move that pattern to the project's own .gitignore"));
         }
         sound.extend((report.findings.len() == before).then(|| split_path(folder).1.to_owned()));
     });

@@ -12,7 +12,7 @@ rule! {
 
     /// A skill lies deeper in a skills folder than a harness looks.
     ///
-    /// Claude Code looks one level deep, and Codex six.
+    /// Claude Code and Gemini CLI look one level deep, and Codex six.
     pub NESTED_TOO_DEEP = "nested-too-deep";
 
     /// A skill in `.agents/skills` has no copy or link in `.claude/skills`.

@@ -1,6 +1,7 @@
 use harness_policy::{Finding, rule};
 use policy_common::yaml::{Node, Value};
 
+use crate::harness::Harness::{Copilot, Gemini, OpenCode};
 use crate::harness::{Fate, Fates};
 use crate::report::{Report, shown};
 use crate::skill::Skill;
@@ -32,7 +33,7 @@ pub fn check(skill: &Skill, frontmatter: &Node, report: &mut Report) {
         Some((node, _)) => {
             let finding =
                 Finding::error(INVALID_NAME, format!("the `name` is {}, not text", node.kind()));
-            let fates = Fates { pi: Fate::Loads, ..Fates::UNSEEN };
+            let fates = Fates { pi: Fate::Loads, ..Fates::UNSEEN.and(&[Copilot, OpenCode]) };
             return report.spec_fault(
                 fates,
                 finding.at(node.span.clone()).help(format!("write `name: {folder}`")),
@@ -43,6 +44,11 @@ pub fn check(skill: &Skill, frontmatter: &Node, report: &mut Report) {
     let at = node.map_or(skill.top(), |node| node.span.clone());
     let length = if name.is_empty() { folder } else { name }.chars().count();
     let fates = if length > LONGEST { Fates::CODEX_DROPS } else { Fates::LOADS };
+    let fates = fates.and(match name {
+        "" => &[Gemini, OpenCode],
+        _ if length > LONGEST || name.contains(char::is_uppercase) => &[Copilot],
+        _ => &[],
+    });
     let finding = if name.is_empty() {
         // Empty frontmatter is one fault, and the missing description is the graver half.
         if frontmatter.as_map().is_some_and(<[_]>::is_empty) {

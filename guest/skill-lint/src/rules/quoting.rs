@@ -4,6 +4,7 @@ use harness_policy::{Finding, rule};
 
 use super::description::DESCRIPTION_CUT;
 use super::entry::{Entry, key_of};
+use crate::harness::Harness::{Copilot, OpenCode};
 use crate::harness::{Fate, Fates};
 use crate::report::shown;
 
@@ -54,6 +55,11 @@ pub fn diagnose(text: &str, entry: &Entry, error_at: usize) -> Option<(Fates, Fi
         pi: Fate::Drops,
         codex: Fate::Drops.unless(one_line && codex_mends),
         claude: Fate::Junk.unless(one_line && claude_mends),
+        others: if one_line && inner_colon && entry.is_top_level() {
+            &[Copilot]
+        } else {
+            &[Copilot, OpenCode]
+        },
     };
 
     if "\"'".contains(first) {

@@ -7,6 +7,7 @@ use policy_common::yaml::{self, ErrorKind, Node, Style, Value};
 
 use super::entry::{Entry, indent_of, key_of, line_start};
 use super::quoting;
+use crate::harness::Harness::{Copilot, Gemini, OpenCode};
 use crate::harness::{Fate, Fates};
 use crate::report::{Report, shown};
 
@@ -90,7 +91,7 @@ impl Draft<'_> {
             let message = format!("the frontmatter is {kind}, not `key: value` lines");
             let finding = Finding::error(INVALID_YAML, message)
                 .help("put a colon and a space after each key");
-            report.spec_fault(Fates::UNREADABLE, finding.at(root.span));
+            report.spec_fault(Fates::UNREADABLE.and(&[Gemini, OpenCode]), finding.at(root.span));
             return None;
         };
         for (span, meant) in self.meant {
@@ -110,7 +111,10 @@ impl Draft<'_> {
             || (start == key.start && ["name", "description", "metadata"].contains(&name));
         let finding =
             Finding::error(DUPLICATE_KEY, format!("the key {} is given twice", shown(name)));
-        let fates = Fates { codex: Fate::Drops.unless(!codex_reads), ..Fates::PI_DROPS };
+        let fates = Fates {
+            codex: Fate::Drops.unless(!codex_reads),
+            ..Fates::PI_DROPS.and(&[Copilot, OpenCode])
+        };
         report.loader_fault(fates, finding.at(key.clone()).help("keep one of the two"));
         let entry =
             Entry::at_line(&self.text, start, self.part.end).filter(|entry| entry.key == key)?;
@@ -197,7 +201,7 @@ impl Draft<'_> {
             }
         }
         report.loader_fault(
-            Fates { claude: Fate::Loads, ..Fates::UNREADABLE },
+            Fates { claude: Fate::Loads, ..Fates::UNREADABLE.and(&[Copilot]) },
             finding.help("indent with spaces"),
         );
         for indent in indents {
@@ -226,7 +230,10 @@ fn unexplained(text: &str, field: &Range<usize>, error: yaml::Error) -> (Fates, 
     // Codex asks for no indent inside quotes or brackets.
     let lacks_indent = error.message.starts_with("invalid indentation");
     let is_closed = text[field.clone()].trim_end().ends_with(['"', '\'', ']', '}']);
-    let fates = Fates { codex: Fate::Drops.unless(lacks_indent && is_closed), ..Fates::UNREADABLE };
+    let fates = Fates {
+        codex: Fate::Drops.unless(lacks_indent && is_closed),
+        ..Fates::UNREADABLE.and(&[Copilot, OpenCode])
+    };
     let finding = match stray.filter(|(at, _)| lacks_indent || *at <= error.span.start) {
         Some((at, line)) if has_bad_colon(line) => {
             Finding::error(INVALID_YAML, "the key lacks a plain colon and a plain space after it")
