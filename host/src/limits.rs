@@ -46,3 +46,8 @@ pub const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 pub fn time_for(bytes: usize) -> Duration {
     (EVENT_TIME + TIME_PER_MB.mul_f64(bytes as f64 / MB as f64)).min(COMMAND_TIME)
 }
+
+/// A call holds a here-document four times: in its input, command, changes and details.
+pub fn memory_for(bytes: usize) -> usize {
+    MEMORY + 4 * bytes
+}

@@ -49,6 +49,7 @@ pub struct CallOptions {
     pub caller: Option<&'static str>,
     pub named: ExtraPaths,
     pub cpu_time: Duration,
+    pub memory: usize,
     /// Nothing that the call stages is done.
     pub dry_run: bool,
     /// A command acts under `observe` too, and fails when its changes cannot be made.
@@ -61,6 +62,7 @@ impl Default for CallOptions {
             caller: None,
             named: ExtraPaths::default(),
             cpu_time: limits::EVENT_TIME,
+            memory: limits::MEMORY,
             dry_run: false,
             is_command: false,
         }
@@ -244,6 +246,7 @@ impl ActiveSession<'_> {
             unix_ms: cx.unix_ms,
             seed: self.seed,
             cpu_time: options.cpu_time,
+            memory: options.memory,
         };
         host.runtime.call(&policy.source, surroundings, |hooks, store| hook(hooks, store, &cx))
     }

@@ -207,6 +207,7 @@ impl Host {
                 caller: Some(if request.by_agent { "tool" } else { "person" }),
                 named: ExtraPaths { readable, ..ExtraPaths::default() },
                 cpu_time: limits::COMMAND_TIME,
+                memory: limits::MEMORY,
                 dry_run: request.dry_run,
                 is_command: true,
             };

@@ -228,8 +228,11 @@ impl ActiveSession<'_> {
         let output =
             if let EventKind::ToolResult(result) = &event.kind { &result.output } else { "" };
         let bytes = call.map_or(0, |call| call.input.len()) + output.len();
-        let mut options =
-            CallOptions { cpu_time: limits::time_for(bytes), ..CallOptions::default() };
+        let mut options = CallOptions {
+            cpu_time: limits::time_for(bytes),
+            memory: limits::memory_for(bytes),
+            ..CallOptions::default()
+        };
         if let EventKind::McReady { evidence, .. } = &event.kind {
             options.named.visible =
                 evidence.iter().map(|path| self.base().absolute(path)).collect();

@@ -35,6 +35,7 @@ pub struct Surroundings {
     pub unix_ms: u64,
     pub seed: u64,
     pub cpu_time: Duration,
+    pub memory: usize,
 }
 
 impl Surroundings {
@@ -50,6 +51,7 @@ impl Surroundings {
             unix_ms: 0,
             seed: 0,
             cpu_time: limits::EVENT_TIME,
+            memory: limits::MEMORY,
         }
     }
 }
@@ -184,7 +186,7 @@ impl ResourceLimiter for Sandbox {
         _: Option<usize>,
     ) -> wasmtime::Result<bool> {
         self.memory = self.memory.saturating_add(desired - current);
-        if self.memory > limits::MEMORY { Err(Breach::Memory.into()) } else { Ok(true) }
+        if self.memory > self.surroundings.memory { Err(Breach::Memory.into()) } else { Ok(true) }
     }
 
     fn table_growing(
