@@ -85,9 +85,13 @@ fn pis_harness_folder_is_used_where_it_exists() {
         "",
     );
     assert_eq!(output.json()[0]["mode"], "observe");
-    project.write(PROJECT_FILE, "{}");
+    project.write(PROJECT_FILE, r#"{"policies": {"drift": {"mode": "off"}}}"#);
     fs::remove_file(project.root.join(".pi/harness/config.json")).unwrap();
-    project.run(&["policy", "list"]).fails_with("is not read");
+    assert_eq!(
+        inspect(&project, "drift")["mode"],
+        "off",
+        "a new folder hides no file that it lacks"
+    );
 }
 
 #[test]

@@ -49,6 +49,9 @@ impl Policy for HouseRules {
     }
 
     fn on_tool_result(&self, cx: &Context, result: &ToolResult) -> Result<Verdict> {
+        if result.was_refused() {
+            return Ok(Verdict::pass());
+        }
         Session::run(self, cx, |session| session.result(result))
     }
 

@@ -24,6 +24,7 @@ pub struct Details {
 struct Extra {
     removes: Vec<String>,
     unread: bool,
+    refused: bool,
     reply: Option<u32>,
     started_unix_ms: Option<u64>,
     status_hidden: bool,
@@ -84,6 +85,11 @@ impl ToolResult {
     /// Whether the call is known to have failed.
     pub fn failed(&self) -> bool {
         self.outcome == Outcome::Failed
+    }
+
+    /// Whether a policy refused the call, so that it never ran.
+    pub fn was_refused(&self) -> bool {
+        self.call.extra().refused
     }
 
     /// Whether a pipe or a later command gave the line its status, as in `make | tail`.

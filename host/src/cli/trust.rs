@@ -50,7 +50,9 @@ impl Trust {
         let acceptance = Version::of(&folders, &project);
         writeln!(out, "{}", printable(&project.text.replace("\r\n", "\n")).trim_end())?;
         for file in project.settings_files.values() {
-            let text = file.text.clone().map_err(anyhow::Error::msg)?.replace("\r\n", "\n");
+            let Ok(text) = file.text.as_ref().map(|text| text.replace("\r\n", "\n")) else {
+                continue;
+            };
             writeln!(
                 out,
                 "{}",

@@ -13,6 +13,8 @@ use crate::{assets, limits, text};
 
 pub const CONFIG_FILE: &str = "config.json";
 
+const MISTAKEN_ENDINGS: [&str; 5] = ["toml.txt", "json.txt", "jsonc", "yaml", "yml"];
+
 /// One layer's files by their names in lower case: each one's path, and its text or why there is none.
 pub type Files = BTreeMap<String, (PathBuf, Result<String, String>)>;
 
@@ -34,12 +36,23 @@ fn files_in(folder: &Path) -> Files {
         }
         Err(_) => return Files::from([(CONFIG_FILE.to_owned(), read(folder.join(CONFIG_FILE)))]),
     };
-    let named = entries.map(|path| (name_of(&path), path));
+    let mut files = Files::new();
     // An editor's lock file may be named after the file that it edits.
-    let wanted = named.filter(|(name, path)| {
-        name == CONFIG_FILE || (is_settings_file(path) && !name.starts_with('.'))
-    });
-    wanted.map(|(name, path)| (name, read(path))).collect()
+    for (name, path) in
+        entries.map(|path| (name_of(&path), path)).filter(|(name, _)| !name.starts_with('.'))
+    {
+        if name == CONFIG_FILE || is_settings_file(&path) {
+            files.insert(name, read(path));
+        } else if let Some((stem, _)) =
+            name.split_once('.').filter(|(_, ending)| MISTAKEN_ENDINGS.contains(ending))
+        {
+            let right =
+                if stem == "config" { CONFIG_FILE.to_owned() } else { format!("{stem}.toml") };
+            let error = format!("{} is not read: write it as {right}", path.display());
+            files.entry(right).or_insert((path, Err(error)));
+        }
+    }
+    files
 }
 
 pub struct Inputs {
@@ -56,29 +69,12 @@ impl Inputs {
     pub fn read(folders: &Folders, with_bundled: bool) -> Self {
         let (user, mut project) =
             (files_in(&folders.user_config_dir), files_in(&folders.harness_dir));
-        // Making another harness folder must not turn a project's rules off without a word.
+        // Neither a new harness folder nor a new worktree, which lacks what is not committed, turns a rule off.
         let plain = folders.workspace.join(PLAIN_HARNESS_DIR);
-        for (name, (path, _)) in Some(&plain)
-            .filter(|it| **it != folders.harness_dir)
-            .map(|it| files_in(it))
-            .unwrap_or_default()
-        {
-            let (wanted, used) = (
-                folders.harness_dir.join(&name),
-                folders.harness_dir.strip_prefix(&folders.workspace),
-            );
-            let used = used.unwrap_or(&folders.harness_dir).display();
-            let error = format!(
-                "{} is not read, since the project has {used}; move it to {}",
-                path.display(),
-                wanted.display()
-            );
-            project.entry(name).or_insert((wanted, Err(error)));
-        }
-        // Nor must a new worktree, which lacks what is not committed.
-        if folders.repository != folders.workspace {
-            project =
-                files_in(&harness_dir_in(&folders.repository)).into_iter().chain(project).collect();
+        let main =
+            (folders.repository != folders.workspace).then(|| harness_dir_in(&folders.repository));
+        for folder in [plain].into_iter().chain(main).filter(|it| *it != folders.harness_dir) {
+            project = files_in(&folder).into_iter().chain(project).collect();
         }
         let mut chosen = Files::new();
         if let Some(file) = &folders.chosen_config {
@@ -167,6 +163,21 @@ impl Inputs {
             resolved = resolve(&user, &project);
             (resolved.plan.errors, resolved.plan.errors_block) = (errors, errors_block);
         }
-        Plan { rules_in_force: in_force::keep(folders, &resolved.rules, is_live), ..resolved.plan }
+        let paths = self
+            .user
+            .values()
+            .chain(self.project.values())
+            .chain(self.chosen.values())
+            .map(|(path, _)| path);
+        let components =
+            resolved.plan.policies.iter().filter_map(|policy| policy.source.file.as_ref());
+        let both_ways =
+            |path: &PathBuf| [path.clone(), path.canonicalize().unwrap_or_else(|_| path.clone())];
+        let files = paths.chain(components).flat_map(both_ways).collect();
+        Plan {
+            files,
+            rules_in_force: in_force::keep(folders, &resolved.rules, is_live),
+            ..resolved.plan
+        }
     }
 }

@@ -28,7 +28,13 @@ pub fn mend(folders: &Folders, files: &Files, faulty: &BTreeSet<PathBuf>, keeps:
     for (path, text) in files.values_mut() {
         match text {
             _ if faulty.contains(path) => {
-                recall(folders, path).into_iter().for_each(|good| *text = Ok(good))
+                // A new worktree has none of its own yet.
+                let in_main =
+                    path.strip_prefix(&folders.workspace).map(|it| folders.repository.join(it));
+                recall(folders, path)
+                    .or_else(|| recall(folders, &in_main.ok()?))
+                    .into_iter()
+                    .for_each(|good| *text = Ok(good))
             }
             Ok(text) if keeps => keep(folders, path, text),
             _ => {}

@@ -17,7 +17,7 @@ mod settings_file;
 pub mod trust;
 
 pub use file::{Level, Mode, OnFailure};
-pub use in_force::lost_rules;
+pub use in_force::{lost_rules, note_in_force};
 pub use inputs::Inputs;
 pub use plan::{Plan, Policy};
 pub use read::ConfigFile;

@@ -29,6 +29,8 @@ pub struct Plan {
     /// The words that a tracker's command begins with.
     pub ready_command: Vec<String>,
     pub wrappers: Vec<String>,
+    /// What the rules were read from, as named and with links resolved.
+    pub files: std::collections::BTreeSet<PathBuf>,
     /// A digest, for `lost_rules`.
     pub rules_in_force: u32,
 }

@@ -1,7 +1,7 @@
 //! Settles one policy from its entries in the layers and its component's manifest.
 
 use anyhow::anyhow;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::file::PolicyConfig;
 use super::plan::{Policy, Routes};
@@ -86,13 +86,13 @@ impl Resolver<'_> {
         let schema =
             if has_settings || has_wiki { self.settings_schema(&source) } else { Value::Null };
 
-        let (is_configured, mut added) = (!entries.is_empty(), Settings::new());
+        let (is_configured, mut added) = (!entries.is_empty(), Vec::new());
         // `vouched` is what the user stands behind.
         let (mut entry, mut vouched) = (None::<PolicyConfig>, Settings::new());
         for (layer, mut over) in entries {
             let additive = layers::take_additive(&mut over.settings, &schema);
-            if layer.standing != Standing::Earlier {
-                layers::add_up(&mut added, additive);
+            if layer.standing != Standing::Earlier && !additive.is_empty() {
+                added.push((layer, additive));
             }
             if layer.standing == Standing::Untrusted {
                 over = self.without_what_waits(name, layer, over, entry.as_ref(), &source, &schema);
@@ -138,11 +138,13 @@ impl Resolver<'_> {
             routes: Routes::default(),
         };
         if policy.mode != Mode::Off && policy.broken.is_none() {
-            match self.settle(&mut policy, layers, [entry.settings, vouched], &mut added) {
-                Ok(manifest) if !is_configured && wit::has_flag(&manifest, "offByDefault") => {
+            let sound = |(layer, tables)| self.sound_entries(&policy, layer, tables);
+            let added: Vec<Settings> = added.into_iter().map(sound).collect();
+            match self.settle(&mut policy, layers, [entry.settings, vouched], &added) {
+                Ok((manifest, _)) if !is_configured && wit::has_flag(&manifest, "offByDefault") => {
                     policy.mode = Mode::Off
                 }
-                Ok(manifest) => self.list_rules(&policy, &manifest, &added),
+                Ok((manifest, added)) => self.list_rules(&policy, &manifest, &added),
                 Err(failure) => policy.broken = Some(failure.to_string()),
             }
         }
@@ -204,36 +206,68 @@ impl Resolver<'_> {
         })
     }
 
-    /// Settles the policy's settings, routes and grants. An added entry that is at fault is left out; for
-    /// any other fault, the vouched settings or else the defaults stand in.
+    /// One layer's additive tables without the entries at fault, so that no layer's mistake costs another's rules.
+    fn sound_entries(&mut self, policy: &Policy, layer: &Layer, mut tables: Settings) -> Settings {
+        let fault_in =
+            |this: &Self, settings: &Value| this.describe(&policy.source, settings).ok()?.err();
+        if fault_in(self, &tables.clone().into()).is_none() {
+            return tables;
+        }
+        let mut faults = 0;
+        for (table, entries) in
+            tables.iter_mut().filter_map(|(key, it)| Some((key, it.as_object_mut()?)))
+        {
+            entries.retain(|name, entry| {
+                let alone = json!({table: {name: entry}});
+                let Some(mut fault) = fault_in(self, &alone) else { return true };
+                if fault.keys.get(1) != Some(name) {
+                    fault.keys = vec![table.clone(), name.clone()];
+                }
+                faults += 1;
+                if faults <= MAX_FAULTS {
+                    self.report_setting(
+                        policy,
+                        std::slice::from_ref(layer),
+                        &fault,
+                        at(&alone, &fault.keys),
+                    );
+                }
+                false
+            });
+        }
+        tables
+    }
+
+    /// Settles the policy's settings, routes and grants, and gives the additive tables that are in force. On a
+    /// fault the vouched settings or else the defaults stand in; failing that, the upper layers' tables go.
     fn settle(
         &mut self,
         policy: &mut Policy,
         layers: &[Layer],
         [wanted, vouched]: [Settings; 2],
-        added: &mut Settings,
-    ) -> Result<wit::Manifest, Failure> {
-        let (none, mut faults) = (Settings::new(), 0);
-        let mut choices = [&wanted, &vouched, &none].into_iter().peekable();
-        let manifest = loop {
-            let settings = joined(choices.peek().unwrap_or(&&none), added);
-            let fault = match self.describe(&policy.source, &settings)? {
+        added: &[Settings],
+    ) -> Result<(wit::Manifest, Settings), Failure> {
+        let (none, mut first_fault) = (Settings::new(), None);
+        let mut choices = (0..=added.len())
+            .rev()
+            .flat_map(|kept| [&wanted, &vouched, &none].map(|it| (it, kept)));
+        let (manifest, added) = loop {
+            let (settings, kept) = choices
+                .next()
+                .ok_or_else(|| Failure::Refused(first_fault.clone().unwrap_or_default()))?;
+            let mut tables = Settings::new();
+            added[..kept].iter().for_each(|more| layers::add_up(&mut tables, more.clone()));
+            let settings = joined(settings, &tables);
+            match self.describe(&policy.source, &settings)? {
                 Ok(manifest) => {
                     policy.settings = settings.to_string();
-                    break manifest;
+                    break (manifest, tables);
                 }
-                Err(fault) => fault,
-            };
-            faults += 1;
-            if choices.len() == 3 {
-                self.report_setting(policy, layers, &fault, at(&settings, &fault.keys));
-            }
-            let entry = fault.keys.first_chunk().filter(|_| faults < MAX_FAULTS);
-            let left_out = entry.and_then(|[table, name]| {
-                added.get_mut(table)?.as_object_mut()?.shift_remove(name)
-            });
-            if left_out.is_none() && choices.next().is_none() && std::mem::take(added).is_empty() {
-                return Err(Failure::Refused(fault.message));
+                Err(fault) if first_fault.is_none() => {
+                    self.report_setting(policy, layers, &fault, at(&settings, &fault.keys));
+                    first_fault = Some(fault.message);
+                }
+                Err(_) => {}
             }
         };
         policy.routes = Routes::from(&manifest);
@@ -242,11 +276,11 @@ impl Resolver<'_> {
             let describe =
                 |settings: Value| self.runtime.describe(&policy.source, &settings.to_string());
             let asking =
-                describe(joined(&vouched, added)).or_else(|_| describe(none.clone().into()))?;
+                describe(joined(&vouched, &added)).or_else(|_| describe(none.clone().into()))?;
             policy.grants.extend(Grants::asked_by(&asking));
         }
         self.check_rule_names(policy, layers, &manifest);
-        Ok(manifest)
+        Ok((manifest, added))
     }
 
     fn list_rules(&mut self, policy: &Policy, manifest: &wit::Manifest, added: &Settings) {

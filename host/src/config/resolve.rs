@@ -214,11 +214,18 @@ impl Resolver<'_> {
             (self.content(&earlier, &sources), earlier)
         };
         let content = self.content(&file, &sources);
-        let same = accepted
-            .iter()
-            .rev()
-            .find(|it| it.components == now.components && parse(it).0 == content);
         let pointer = trust::pointer(folders);
+        let last = last_good::recall(folders, &pointer);
+        let in_force = accepted
+            .iter()
+            .find(|it| Some(digest(Some(it)).to_string()) == last)
+            .or(accepted.last());
+        // That there once was nothing to trust is no leave to remove what came since.
+        let candidates =
+            accepted.iter().rev().filter(|it| content != json!({}) || Some(*it) == in_force);
+        let same = candidates
+            .into_iter()
+            .find(|it| it.components == now.components && parse(it).0 == content);
         // Release 1 knew no settings files, so only `config.json` can have been accepted then.
         let is_all_in_json =
             || self.content(&ConfigFile::parse(&file.path, &file.text), &sources) == content;
@@ -230,9 +237,7 @@ impl Resolver<'_> {
             let _ = is_live.then(|| Trust::accept(folders, &file, now.clone()));
         } else {
             standing = Standing::Untrusted;
-            let last = last_good::recall(folders, &pointer).filter(|_| accepted.len() > 1);
-            let in_force = accepted.iter().find(|it| Some(digest(Some(it)).to_string()) == last);
-            if let Some(version) = in_force.or(accepted.last()) {
+            if let Some(version) = in_force {
                 let (earlier, file) = parse(version);
                 has_lost = !is_within(&earlier, &content);
                 layers.push(Layer {
@@ -279,9 +284,11 @@ impl Resolver<'_> {
         let ready = self.host_setting(layers, "mcReady", |config| config.mc_ready.as_ref());
         let ready = ready.map_or(READY_COMMAND, |(ready, _)| &ready.command);
         self.resolved.plan.ready_command = ready.split_whitespace().map(str::to_owned).collect();
-        // A wrapper only shows the policies more, so it needs no trust.
+        // A program that is taken for a wrapper has no effects of its own, so this too needs trust.
+        self.host_setting(layers, "wrappers", |config| config.wrappers.first());
+        let trusted = layers.iter().filter(|layer| layer.standing != Standing::Untrusted);
         self.resolved.plan.wrappers =
-            layers.iter().flat_map(|it| it.file.config.wrappers.clone()).collect();
+            trusted.flat_map(|it| it.file.config.wrappers.clone()).collect();
     }
 }
 

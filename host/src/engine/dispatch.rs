@@ -12,6 +12,7 @@ use crate::events::call::Call;
 use crate::events::{Decision, Event, EventKind, Finding, Origin, Severity, Verdict, ready};
 use crate::limits;
 use crate::sandbox::wit;
+use crate::store::ledger::Past;
 use crate::store::session::Session;
 use crate::store::{allowances, claims, disk};
 
@@ -40,13 +41,16 @@ impl Host {
             host.in_session(origin, |session| session.handle_once(event, call.as_ref()))
         });
         // The call has been counted, and any other workspace that it touches may still refuse it.
-        for workspace in workspaces {
-            if matches!(event.kind, EventKind::ToolCall { .. })
-                && verdict.decision == Decision::Pass
-            {
-                verdict.merge(self.in_workspace(workspace, |host| {
+        for workspace in
+            workspaces.into_iter().filter(|_| matches!(event.kind, EventKind::ToolCall { .. }))
+        {
+            if verdict.decision <= Decision::Ask {
+                let other = self.in_workspace(workspace, |host| {
                     host.in_session(origin, |session| session.decide_only(event, call.as_ref()))
-                }));
+                });
+                if other.reason != verdict.reason {
+                    verdict.merge(other);
+                }
             }
         }
         verdict
@@ -193,13 +197,13 @@ impl ActiveSession<'_> {
             if host.wants(policy, &topic) {
                 let is_entered =
                     matches!(&event.kind, EventKind::ToolResult(it) if !it.is_witnessed());
-                let started = self.ledger().started_ms().filter(|_| is_entered);
+                let past = if is_entered { self.ledger().last_call() } else { Past::default() };
                 let describe = |call| {
                     wit::tool_call(
                         event.id_text().unwrap_or_default(),
                         call,
                         Some(self.turn),
-                        started,
+                        &past,
                     )
                 };
                 let payload = call.map(|call| payload.get_or_init(|| describe(call)));

@@ -1,6 +1,9 @@
 //! Keeps the rules from changing behind the user's back.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+
+use fast_glob::glob_match;
 
 use super::active_session::ActiveSession;
 use super::rules::{CHANGES_RULES, HOST, RULES_SHRANK};
@@ -12,6 +15,26 @@ use crate::text::count;
 
 const MAX_NAMED: usize = 12;
 
+fn holds_rules(folder: &Path) -> bool {
+    folder.read_dir().into_iter().flatten().flatten().any(|file| is_config_file(&file.path()))
+}
+
+/// Whether a path that a line names, perhaps with wildcards, is this one.
+fn stands_for(named: &Path, path: &Path) -> bool {
+    let fits = |(pattern, name): (&OsStr, &OsStr)| {
+        let (pattern, name) = (pattern.as_encoded_bytes(), name.as_encoded_bytes());
+        // A shell's wildcard passes over hidden names.
+        pattern == name
+            || (pattern.starts_with(b".") == name.starts_with(b".") && glob_match(pattern, name))
+    };
+    match named.iter().any(|part| part == "**") {
+        true => {
+            glob_match(named.as_os_str().as_encoded_bytes(), path.as_os_str().as_encoded_bytes())
+        }
+        false => named.iter().count() == path.iter().count() && named.iter().zip(path).all(fits),
+    }
+}
+
 impl ActiveSession<'_> {
     pub(super) fn guard_configuration(&mut self, event: &Event, call: &Call) -> Verdict {
         let (folders, effects) = (&self.host.folders, &call.effects);
@@ -22,30 +45,23 @@ impl ActiveSession<'_> {
         let mut homes: Vec<PathBuf> =
             roots.iter().flat_map(|root| harness_dirs().map(|it| root.join(it))).collect();
         homes.push(folders.user_config_dir.clone());
-        let holds_rules = |folder: &Path| {
-            folder
-                .read_dir()
-                .into_iter()
-                .flatten()
-                .flatten()
-                .any(|file| is_config_file(&file.path()))
-        };
         let is_rule = |path: &&PathBuf| {
             (is_config_file(path) && homes.iter().any(|home| path.parent() == Some(home)))
-                || folders.chosen_config.as_ref() == Some(path)
                 || path.starts_with(&folders.state_dir)
-                || self.host.plan.policies.iter().any(|it| it.source.file.as_ref() == Some(path))
         };
-        // Removing a whole project is another matter than changing its rules.
-        let takes_rules = |path: &&PathBuf| {
-            !roots.iter().any(|root| root.starts_with(path))
-                && homes.iter().any(|home| home.starts_with(path) && holds_rules(home))
+        // Removing a whole project is another matter than changing its rules, and making a folder changes nothing in it.
+        let makes_folders = effects.invocations.iter().any(|run| run.program() == "mkdir");
+        let holds_rule = |path: &&PathBuf| {
+            let is_whole = roots.iter().any(|root| root.starts_with(path));
+            let reaches_inside = !is_whole && (!makes_folders || effects.removes.contains(path));
+            let mut files = self.host.plan.files.iter();
+            files.any(|file| {
+                file.ancestors()
+                    .take(if reaches_inside { usize::MAX } else { 1 })
+                    .any(|it| stands_for(path, it))
+            })
         };
-        let changed = effects
-            .writes
-            .iter()
-            .find(is_rule)
-            .or_else(|| effects.removes.iter().find(takes_rules));
+        let changed = effects.writes.iter().find(|path| is_rule(path) || holds_rule(path));
         let Some(path) = changed else { return Verdict::default() };
         let shown = path.strip_prefix(&folders.workspace).unwrap_or(path).display();
         let message =
@@ -64,26 +80,59 @@ impl ActiveSession<'_> {
 
     pub(super) fn report_lost_rules(&mut self, event: &Event) -> Verdict {
         let (now, folders) = (self.host.plan.rules_in_force, &self.host.folders);
-        let before = self.stored.state.rules_in_force.replace(now).filter(|before| *before != now);
-        let lost =
-            before.map(|before| config::lost_rules(folders, before, now)).unwrap_or_default();
-        if lost.is_empty() {
+        let before = self.stored.state.rules_in_force.replace(now);
+        let is_users_session = self.origin.session.is_some()
+            && self.origin.agent.is_none()
+            && !self.host.options.replay;
+        if before == Some(now) || !(is_users_session || before.is_some()) {
             return Verdict::default();
+        }
+        let last_session = (is_users_session && folders.chosen_config.is_none())
+            .then(|| config::note_in_force(folders, now))
+            .flatten();
+        // What a person has changed between sessions needs no word, unless a rule is gone.
+        let (lost, when) = match before {
+            Some(before) => (
+                config::lost_rules(folders, before, now, true),
+                "during this session, and these are off or different",
+            ),
+            None => (
+                config::lost_rules(folders, last_session.unwrap_or(now), now, false),
+                "since the last session, and these are off",
+            ),
+        };
+        let outer = folders
+            .workspace
+            .ancestors()
+            .skip(1)
+            .filter(|it| before.is_none() && *it != folders.repository);
+        let mut outer = outer
+            .flat_map(|folder| harness_dirs().map(|it| folder.join(it)))
+            .filter(|it| holds_rules(it));
+        let aside = outer.next().map(|outer| {
+            format!(
+                "harness-host: this session's project is {}, so the rules in {} do not apply",
+                folders.workspace.display(),
+                outer.display()
+            )
+        });
+        let mut verdict = Verdict { notice: aside, ..Verdict::default() };
+        if lost.is_empty() {
+            return verdict;
         }
         let mut named = lost[..lost.len().min(MAX_NAMED)].join(", ");
         if lost.len() > MAX_NAMED {
             named += &format!(" and {}", count(lost.len() - MAX_NAMED, "other"));
         }
-        let message = format!(
-            "the configuration changed during this session, and these are off or different: {named}"
-        );
+        let message = format!("the configuration has changed {when}: {named}");
         let notice = Some(format!("harness-host: {message}"));
         let findings = vec![Finding::new(HOST, RULES_SHRANK, Severity::Note, message)];
-        self.deliver_opinion(
+        verdict.merge(self.deliver_opinion(
             HOST,
             Mode::Enforce,
             event,
             Verdict { notice, findings, ..Verdict::default() },
-        )
+        ));
+        verdict
     }
 }

@@ -39,7 +39,7 @@ pub const PAGES: [(&str, &str, &str); 9] = [
     ),
     (
         RULES_SHRANK,
-        "Rules that were in force earlier in the session are gone or have changed.",
+        "Rules that were in force are gone, or have changed during the session.",
         "A script, a branch switch or a person changed the configuration. The message names the rules; `git diff` shows the change.",
     ),
     (

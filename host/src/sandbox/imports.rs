@@ -112,6 +112,6 @@ impl calls::Host for Sandbox {
         let (input, around) = (json::parse(&input).unwrap_or_default(), &self.surroundings);
         let call =
             Call::describe_knowing(&tool, &input, around.files.folders.base(), &around.shell);
-        wit::tool_call(String::new(), &call, None, None)
+        wit::tool_call(String::new(), &call, None, &Default::default())
     }
 }

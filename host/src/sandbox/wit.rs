@@ -17,6 +17,7 @@ pub use self::generated::{Policy, PolicyPre};
 use crate::events::call::{Call, ToolKind};
 use crate::events::path::text;
 use crate::events::{self, Decision, Edit, Finding, Severity};
+use crate::store::ledger::Past;
 use crate::text::did_you_mean;
 
 mod generated {
@@ -47,14 +48,15 @@ pub fn output(verdict: &Verdict) -> Option<String> {
     serde_json::from_value(extra(&verdict.extra, "output")).ok()
 }
 
-pub fn tool_call(id: String, call: &Call, reply: Option<u32>, started_ms: Option<i64>) -> ToolCall {
+pub fn tool_call(id: String, call: &Call, reply: Option<u32>, past: &Past) -> ToolCall {
     let texts = |paths: &[PathBuf]| paths.iter().map(|path| text(path)).collect::<Vec<_>>();
     let effects = &call.effects;
     let extra = json!({
         "removes": texts(&effects.removes),
         "unread": effects.unread,
         "reply": reply,
-        "startedUnixMs": started_ms,
+        "startedUnixMs": past.started_ms,
+        "refused": past.was_refused,
         "statusHidden": effects.status_hidden,
         "details": effects.invocations.iter().map(|run| &run.details).collect::<Vec<_>>(),
     });

@@ -55,6 +55,8 @@ struct Line {
     is_allowed: bool,
     /// When the call was heard.
     started_ms: Option<i64>,
+    /// It is the result of a call that we refused.
+    was_refused: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -65,6 +67,13 @@ enum Stage {
     Finished,
     /// A result that no call announced, or an event that is no call.
     Alone,
+}
+
+#[derive(Default)]
+pub struct Past {
+    /// When the call was heard.
+    pub started_ms: Option<i64>,
+    pub was_refused: bool,
 }
 
 /// A call that has no result yet.
@@ -97,6 +106,7 @@ impl Ledger {
             decision: Decision::Pass,
             is_allowed: false,
             started_ms: None,
+            was_refused: false,
         }
     }
 
@@ -133,6 +143,7 @@ impl Ledger {
                 line.stage = Stage::Open(OpenCall { id, tool: tool.clone(), input, cwd });
             }
             EventKind::ToolResult(result) => {
+                line.was_refused = result.reporter == Reporter::Denier;
                 line.reply = match self.close(&mut line) {
                     Some(reply) if result.reporter == Reporter::Denier => {
                         line.stage = Stage::Denied;
@@ -159,9 +170,13 @@ impl Ledger {
         reply
     }
 
-    /// When the call of the result that was entered last was heard.
-    pub fn started_ms(&self) -> Option<i64> {
-        self.lines.back().filter(|line| line.stage == Stage::Finished)?.started_ms
+    /// What is known of the call whose result was entered last.
+    pub fn last_call(&self) -> Past {
+        let past = |line: &Line| Past {
+            started_ms: line.started_ms.filter(|_| line.stage == Stage::Finished),
+            was_refused: line.was_refused,
+        };
+        self.lines.back().map(past).unwrap_or_default()
     }
 
     /// Notes what came of the event that was entered last.
@@ -195,6 +210,7 @@ impl Ledger {
         self.lines
             .retain(|line| !(result.id.is_some() && is_open(line)) || tool(line) == tool(&own));
         result.started_ms = own.started_ms;
+        result.was_refused |= own.decision > Decision::Ask;
         Some(own.reply)
     }
 

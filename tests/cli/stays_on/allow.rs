@@ -54,3 +54,15 @@ fn an_agent_cannot_allow_and_an_unknown_id_is_refused() {
         project.run(&["allow", id]).fails_with("no refused call");
     }
 }
+
+#[test]
+fn a_refused_call_is_not_blamed_for_what_the_user_changed() {
+    let project = Project::new();
+    project.write(".harness/house-rules.toml", "[rule.generated]\nedit = 'gen/**'");
+    project.write("gen/a", "first");
+    super::commit_all(&project);
+    project.write("gen/a", "by hand");
+    let call = json!({"hook_event_name": "PreToolUse", "session_id": "s", "tool_name": "Bash", "tool_input": {"command": "rm gen/a"}});
+    let reply = project.pipe(&["hook", "claude"], call.to_string()).ok().stdout;
+    assert_eq!(reply.matches("[house-rules/").count(), 1, "{reply}");
+}

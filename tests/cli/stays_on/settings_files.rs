@@ -71,6 +71,8 @@ fn the_last_good_configuration_stays_on() {
     project.write(CONFIG, json!({"wrappers": ["with-env"]}).to_string());
     let removes =
         || text(&verdict(&project, &call("removes with-env rm /a")), "context").to_owned();
+    assert_eq!(removes(), "", "a wrapper waits for trust");
+    project.run(&["trust"]).ok();
     assert_eq!(removes(), "/a");
     project.write(CONFIG, "{");
     project.write(project.home.join(".config/harness-host/config.json"), "{");
@@ -85,4 +87,58 @@ fn a_draft_can_be_tried_in_place_of_the_projects_file() {
     let run =
         project.pipe(&["run", "--json", "-", "--config", "draft/probe.toml"], call("").to_string());
     assert_eq!(run.ok().json()["context"], "draft");
+}
+
+#[test]
+fn no_mistake_in_a_clones_rules_costs_the_users() {
+    let project = project(json!({}));
+    project.write(
+        project.home.join(".config/harness-host/probe.toml"),
+        "[rule.a]\nsteps = 'say mine'",
+    );
+    let many: String = (0..25).map(|number| format!("[rule.r{number}]\nstesp = 'x'\n")).collect();
+    for faulty in ["[rule.'no.env']\nsteps = ''", &many, "rule = 3"] {
+        project.write(FILE, faulty);
+        assert_eq!(said(&project), "mine", "{faulty}");
+    }
+}
+
+#[test]
+fn a_file_with_a_mistaken_ending_is_named() {
+    for (name, right) in [
+        ("probe.yaml", "probe.toml"),
+        ("probe.toml.txt", "probe.toml"),
+        ("config.jsonc", "config.json"),
+    ] {
+        let project = project(json!({}));
+        project.write(format!(".harness/{name}"), "");
+        project.run(&["run", "-"]).fails_with(&format!("{name} is not read: write it as {right}"));
+    }
+}
+
+#[test]
+fn a_new_worktree_with_a_broken_file_has_the_last_good_version() {
+    let project = project(json!({}));
+    project.write(FILE, "[rule.a]\nsteps = 'say good'");
+    assert_eq!(said(&project), "good");
+    project.write(FILE, "[rule.a");
+    super::commit_all(&project);
+    super::sh(&project, "git worktree add -q ../new");
+    assert_eq!(super::verdict_in(&project, "../new", &call(""))["context"], "good");
+}
+
+#[test]
+fn a_session_hears_of_rules_that_the_last_one_had_and_of_those_around_its_project() {
+    let project = project(json!({}));
+    let notice = |folder, session| {
+        let start = json!({"type": "session_start", "session": session});
+        text(&super::verdict_in(&project, folder, &start), "notice").to_owned()
+    };
+    project.write(FILE, "[rule.a]\nsteps = 'say a'\n[rule.b]\nsteps = 'say b'");
+    assert_eq!(notice("", "first"), "");
+    project.write(FILE, "[rule.a]\nsteps = 'say changed'");
+    assert!(notice("", "second").ends_with("these are off: probe/b"));
+    assert_eq!(notice("", "third"), "");
+    project.write("vendor/lib/.git/HEAD", "");
+    assert!(notice("vendor/lib", "inner").ends_with("project/.harness do not apply"));
 }

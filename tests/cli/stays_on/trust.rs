@@ -132,6 +132,10 @@ fn an_agents_change_to_the_rules_is_put_to_the_user() {
         "echo >> .harness/config.json",
         "cd .harness && sed -i s/a/b/ House-Rules.toml",
         "rm -r .harness",
+        "rm -rf .harness/*",
+        "find .harness -name '*.json' -delete",
+        "git restore --source=HEAD~1 .harness",
+        "cp -r /tmp/x/. .harness",
         "cp x .harness/policies/probe.wasm",
         "echo {} > ~/.config/harness-host/config.json",
         "rm -r ~/.local/state/harness-host/trust",
@@ -140,6 +144,10 @@ fn an_agents_change_to_the_rules_is_put_to_the_user() {
     }
     for line in [
         "cat .harness/config.json",
+        "mkdir -p .harness",
+        "rm -rf *",
+        "rm -f .harness/*.log",
+        "harness-host trust --dry-run",
         "echo x > .harness/notes.md",
         "echo x > Cargo.toml",
         "cp .harness/config.json /tmp/x",
@@ -161,4 +169,14 @@ fn the_user_is_told_once_when_rules_shrink_in_a_session_and_not_when_they_grow()
     let less = json!({"gates": {"mode": "observe"}, "drift": {"rules": {"repetition": "off"}}});
     assert!(notice(less.clone()).ends_with(": drift/repetition, gates"));
     assert_eq!(notice(less), "");
+}
+
+#[test]
+fn having_once_trusted_nothing_is_no_leave_to_remove_a_policy() {
+    let project = Project::new();
+    project.write(CONFIG, "{}");
+    project.run(&["trust"]).ok();
+    project.run(&["policy", "add", probe().to_str().unwrap(), "--yes"]).ok();
+    sh(&project, &format!("rm {CONFIG}"));
+    assert!(is_on(&project));
 }

@@ -49,6 +49,9 @@ fn each_worktree_that_a_call_touches_may_refuse_it() {
     project.write("../outer/guarded", "");
     assert_eq!(verdict(&project, &bash("rm src/a"))["decision"], "pass");
     assert_eq!(verdict(&project, &bash("rm src/a ../outer/src/a"))["decision"], "block");
+    let asks_first =
+        with(bash("echo > .harness/config.json; rm ../outer/src/a"), json!({"interactive": true}));
+    assert_eq!(verdict(&project, &asks_first)["decision"], "block");
 }
 
 #[test]

@@ -44,7 +44,7 @@ pub fn find(text: &str, report: &mut Report) -> Option<Frontmatter> {
             "the file does not start with frontmatter, so it has no description",
         )
         .help("begin with `name:` and `description:` lines between two `---` lines");
-        report.spec_fault(Fates::UNREADABLE, finding.at(first..end));
+        report.spec_fault(Fates::NO_FRONTMATTER, finding.at(first..end));
         return None;
     }
     if start > first {
@@ -57,7 +57,7 @@ pub fn find(text: &str, report: &mut Report) -> Option<Frontmatter> {
         };
         let finding = Finding::error(MALFORMED_FENCE, message).at(start..start + FENCE.len());
         let pi_reads = opening.contains('\r') || opening[FENCE.len()..].starts_with([' ', '-']);
-        let fates = Fates { pi: Fate::Drops.unless(pi_reads), ..Fates::NO_FRONTMATTER };
+        let fates = Fates { pi: Fate::Drops.unless(pi_reads), ..Fates::UNREADABLE };
         report
             .spec_fault(fates, finding.help("write `---` alone on a line that ends in LF or CRLF"));
         return None;
