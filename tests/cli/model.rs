@@ -52,9 +52,15 @@ fn listen() -> (TcpListener, String) {
 }
 
 fn start(model: Value) -> (Project, Server) {
+    start_with(model, &[])
+}
+
+fn start_with(model: Value, variables: &[(&str, &str)]) -> (Project, Server) {
     let project = Project::new();
     project.configure(json!({"policies": {"drift": {"mode": "off"}, "probe": entry(json!({"grants": {"model": true}}))}, "model": model}));
-    let server = Server::start(project.command(&["serve"]).env("KEY", "dummy-key"));
+    let server = Server::start(
+        project.command(&["serve"]).env("KEY", "dummy-key").envs(variables.iter().copied()),
+    );
     (project, server)
 }
 
@@ -110,12 +116,72 @@ fn an_openai_server_is_asked() {
 }
 
 #[test]
+fn a_server_gets_the_token_limit_under_the_name_that_it_takes() {
+    let (listener, url) = listen();
+    let (_project, mut server) = start(json!({"api": "openai", "url": url, "name": "gpt-5"}));
+    server.send(result("ask-model hello"));
+    let limits = |request: &Request| {
+        ["max_completion_tokens", "max_tokens"].map(|key| request.body[key].is_u64())
+    };
+    let first = Request::accept(&listener);
+    assert_eq!(limits(&first), [true, false]);
+    first.reply(422, r#"{"detail": [{"loc": ["body", "max_completion_tokens"]}]}"#);
+    let second = Request::accept(&listener);
+    assert_eq!(limits(&second), [false, true]);
+    second.reply(200, r#"{"choices": [{"message": {"content": "yes"}}]}"#);
+    assert_eq!(answer(&mut server), r#"model on q: Ok("yes")"#);
+}
+
+/// Fails where the request goes elsewhere, rather than wait for it.
+fn head_of_request(listener: &TcpListener, server: &mut Server) -> String {
+    server.send(result("ask-model hello"));
+    assert!(answer(server).contains("timeout"));
+    listener.set_nonblocking(true).unwrap();
+    Request::accept(listener).head
+}
+
+#[test]
+fn the_address_keeps_its_query_and_loopback_skips_the_proxy() {
+    let ((listener, url), (proxy, proxy_url)) = (listen(), listen());
+    for url in [url.clone(), url.replace("127.0.0.1", "localhost")] {
+        let url = format!("{url}/deployments/m/?api-version=1/2");
+        let model = json!({"api": "openai", "url": url, "name": "m", "timeoutSeconds": 2});
+        let (_project, mut server) = start_with(model, &[("ALL_PROXY", &proxy_url)]);
+        let head = head_of_request(&listener, &mut server);
+        assert!(
+            head.starts_with("post /deployments/m/chat/completions?api-version=1/2 "),
+            "{head}"
+        );
+    }
+    proxy.set_nonblocking(true).unwrap();
+    assert!(proxy.accept().is_err());
+}
+
+#[test]
+fn a_gateways_key_goes_to_the_gateway() {
+    // Should the variable be ignored, the request ends at this proxy.
+    let ((listener, url), (_proxy, proxy_url)) = (listen(), listen());
+    let gateway = format!("{url}/gateway");
+    let variables =
+        [("ANTHROPIC_BASE_URL", &*gateway), ("ANTHROPIC_API_KEY", "k"), ("ALL_PROXY", &proxy_url)];
+    for (url, path) in [(None, "/gateway/v1/messages"), (Some(&url), "/v1/messages")] {
+        let (_project, mut server) =
+            start_with(json!({"url": url, "timeoutSeconds": 2}), &variables);
+        assert!(head_of_request(&listener, &mut server).starts_with(&format!("post {path} ")));
+    }
+}
+
+#[test]
 fn a_command_is_asked_with_its_own_hooks_off() {
     let (_project, mut server) =
         start(json!({"command": ["sh", "-c", "cat; printf \" $HARNESS_HOST_DISABLE\""]}));
     server.send(result("ask-model $(hello)"));
     assert_eq!(answer(&mut server), r#"model on q: Ok("$(hello) 1")"#);
-    for (script, cause) in [("exit 3", "exit status: 3"), ("sleep 600", "timeout")] {
+    for (script, cause) in [
+        ("echo log in >&2; exit 3", "exit status: 3: log in"),
+        ("true", "no answer"),
+        ("sleep 600", "timeout"),
+    ] {
         let (_project, mut server) = start(
             json!({"command": ["sh", "-c", script], "timeoutSeconds": if cause == "timeout" { 1 } else { 60 }}),
         );
@@ -131,6 +197,17 @@ fn each_failure_reaches_the_policy_and_the_log() {
             (Some((429, "{}")), "HTTP 429"),
             (Some((503, "")), "HTTP 503"),
             (Some((200, "<html>")), "not JSON"),
+            (Some((502, "no upstream for dummy-key")), "no upstream for [masked]"),
+            (Some((404, r#"{"error": "pull the model"}"#)), "Not Found: pull the model"),
+            (Some((200, r#"{"error": {"message": "out of credit"}}"#)), "out of credit"),
+            (Some((200, r#"{"content": [], "stop_reason": "max_tokens"}"#)), "on reasoning"),
+            (
+                Some((
+                    200,
+                    r#"{"choices": [{"message": {"content": ""}, "finish_reason": "length"}]}"#,
+                )),
+                "on reasoning",
+            ),
             (None, "timeout"),
         ] {
             let (listener, url) = listen();

@@ -1,23 +1,24 @@
-//! The three ways to reach a model.
+//! Asks a model over HTTP.
 
-use std::io::{Read, Seek, Write};
-use std::process::{Child, Command, Stdio};
+use std::net::IpAddr;
+use std::time::Instant;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::{Value, json};
+use ureq::http::{StatusCode, Uri};
 
-use super::{Api, DISABLE_VARIABLE, Model};
-use crate::{limits, process};
+use super::{Api, Model};
+use crate::limits;
 
 const ANTHROPIC_URL: &str = "https://api.anthropic.com";
 const ANTHROPIC_MODEL: &str = "claude-haiku-4-5";
-const MAX_TOKENS: u32 = 512;
+/// Far more than an answer needs, since a model's reasoning counts towards it.
+const MAX_TOKENS: u32 = 4096;
+/// OpenAI's reasoning models refuse `max_tokens`, and some compatible servers refuse this.
+const NEWER_LIMIT: &str = "max_completion_tokens";
 
-pub fn ask(model: &Model, prompt: &str) -> Result<String> {
-    match model.api() {
-        Api::Command => run_command(model, prompt),
-        Api::Anthropic | Api::OpenAi => post(model, prompt),
-    }
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|it| it.trim().to_owned()).filter(|it| !it.is_empty())
 }
 
 pub fn key_variable(model: &Model) -> Option<&str> {
@@ -26,42 +27,62 @@ pub fn key_variable(model: &Model) -> Option<&str> {
 
 /// People give the address with or without its version and its last part.
 pub fn endpoint(model: &Model) -> String {
-    let base = model.url.as_deref().unwrap_or(ANTHROPIC_URL).trim_end_matches('/');
+    // Where that variable is set, the key beside it is a gateway's.
+    let url = model.url.clone().or_else(|| variable("ANTHROPIC_BASE_URL"));
+    let url = url.as_deref().unwrap_or(ANTHROPIC_URL);
+    let (base, query) = url.split_at(url.find('?').unwrap_or(url.len()));
     let path = if model.api() == Api::Anthropic { "/messages" } else { "/chat/completions" };
-    let base = base.trim_end_matches(path);
+    let base = base.trim_end_matches('/').trim_end_matches(path);
     let is_bare = if model.api() == Api::Anthropic {
         !base.ends_with("/v1")
     } else {
         base.matches('/').count() == 2
     };
-    format!("{base}{}{path}", if is_bare { "/v1" } else { "" })
+    format!("{base}{}{path}{query}", if is_bare { "/v1" } else { "" })
 }
 
-fn post(model: &Model, prompt: &str) -> Result<String> {
+pub fn ask(model: &Model, prompt: &str) -> Result<String> {
     let key = key_variable(model)
-        .map(|name| {
-            std::env::var(name)
-                .ok()
-                .filter(|key| !key.is_empty())
-                .with_context(|| format!("{name} is not set"))
-        })
+        .map(|name| variable(name).with_context(|| format!("{name} is not set")))
         .transpose()?;
     // The key may have shown up in a tool's output, or may in the server's complaint.
     let masked = |text: &str| {
         key.as_ref().map_or_else(|| text.to_owned(), |key| text.replace(key, "[masked]"))
     };
-    let body = json!({
-        "model": model.name.as_deref().unwrap_or(ANTHROPIC_MODEL),
-        "max_tokens": MAX_TOKENS,
-        "messages": [{"role": "user", "content": masked(prompt)}],
-    });
+    let deadline = Instant::now() + model.timeout();
+    let send = |limit: &str| {
+        let body = json!({
+            "model": model.name.as_deref().unwrap_or(ANTHROPIC_MODEL),
+            limit: MAX_TOKENS,
+            "messages": [{"role": "user", "content": masked(prompt)}],
+        });
+        post(model, key.as_deref(), &body, deadline)
+    };
+    let is_openai = model.api() == Api::OpenAi;
+    let (mut status, mut text) = send(if is_openai { NEWER_LIMIT } else { "max_tokens" })?;
+    if is_openai && status.is_client_error() && text.contains(NEWER_LIMIT) {
+        (status, text) = send("max_tokens")?;
+    }
+    read_reply(status, &text).map(|it| masked(&it)).map_err(|it| anyhow!(masked(&it.to_string())))
+}
+
+fn post(
+    model: &Model,
+    key: Option<&str>,
+    body: &Value,
+    deadline: Instant,
+) -> Result<(StatusCode, String)> {
+    let address: Uri = endpoint(model).parse().context("the model's address is no URL")?;
     // A redirect would take the key to another server.
-    let config = ureq::Agent::config_builder()
-        .timeout_global(Some(model.timeout()))
+    let mut config = ureq::Agent::config_builder()
+        .timeout_global(Some(deadline.saturating_duration_since(Instant::now())))
         .http_status_as_error(false)
         .max_redirects(0);
-    let request = config.build().new_agent().post(endpoint(model)).content_type("application/json");
-    let request = match (model.api(), &key) {
+    if address.host().is_some_and(is_this_machine) {
+        config = config.proxy(None);
+    }
+    let mut request = config.build().new_agent().post(address).content_type("application/json");
+    request = match (model.api(), key) {
         (Api::Anthropic, Some(key)) => {
             request.header("x-api-key", key).header("anthropic-version", "2023-06-01")
         }
@@ -69,51 +90,41 @@ fn post(model: &Model, prompt: &str) -> Result<String> {
         (_, None) => request,
     };
     let explain = |error| match error {
-        ureq::Error::Timeout(_) => anyhow::anyhow!("timeout after {} s", model.timeout_seconds),
+        ureq::Error::Timeout(_) => anyhow!("timeout after {} s", model.timeout_seconds),
         error => error.into(),
     };
     let mut response = request.send(body.to_string()).map_err(explain)?;
-    let text = response
-        .body_mut()
-        .with_config()
-        .limit(limits::MB as u64)
-        .read_to_string()
-        .map_err(explain)?;
-    let reply = serde_json::from_str::<Value>(&text);
-    if !response.status().is_success() {
-        let complaint = reply
-            .ok()
-            .and_then(|reply| Some(format!(": {}", masked(reply["error"]["message"].as_str()?))));
-        bail!("HTTP {}{}", response.status(), complaint.unwrap_or_default());
-    }
-    let reply = reply.context("the server's reply is not JSON")?;
-    let block =
-        reply["content"].as_array().into_iter().flatten().find_map(|block| block["text"].as_str());
-    Ok(masked(
-        block
-            .or(reply["choices"][0]["message"]["content"].as_str())
-            .context("the server's reply holds no text")?,
-    ))
+    let bytes = response.body_mut().with_config().limit(limits::MB as u64).read_to_vec();
+    Ok((response.status(), crate::text::decode(&bytes.map_err(explain)?).into_owned()))
 }
 
-fn run_command(model: &Model, prompt: &str) -> Result<String> {
-    let (program, arguments) = model.command.split_first().context("no command is set")?;
-    // Files, so that neither side can block on a full pipe.
-    let (mut input, mut output) = (tempfile::tempfile()?, tempfile::tempfile()?);
-    input.write_all(prompt.as_bytes())?;
-    input.rewind()?;
-    let mut command = Command::new(program);
-    command
-        .args(arguments)
-        .env(DISABLE_VARIABLE, "1")
-        .stdin(input)
-        .stdout(output.try_clone()?)
-        .stderr(Stdio::null());
-    let status = process::within(model.timeout(), &mut command, Child::wait)
-        .with_context(|| format!("cannot run {program}"))?;
-    ensure!(status.success(), "{program} ended with {status}");
-    let mut answer = Vec::new();
-    output.rewind()?;
-    output.take(limits::MB as u64).read_to_end(&mut answer)?;
-    Ok(String::from_utf8_lossy(&answer).into_owned())
+fn is_this_machine(host: &str) -> bool {
+    match host.trim_matches(['[', ']']).parse::<IpAddr>() {
+        Ok(address) => address.to_canonical().is_loopback() || address.is_unspecified(),
+        Err(_) => host.rsplit('.').next().is_some_and(|it| it.eq_ignore_ascii_case("localhost")),
+    }
+}
+
+fn read_reply(status: StatusCode, text: &str) -> Result<String> {
+    let reply: Value = serde_json::from_str(text).unwrap_or_default();
+    // Servers word an error in many shapes, and some send one with the status 200.
+    let complaint = ["/error/message", "/error", "/message", "/detail", "/0/error/message"]
+        .into_iter()
+        .find_map(|pointer| reply.pointer(pointer)?.as_str())
+        .unwrap_or(text.trim());
+    let complaint = if complaint.is_empty() { String::new() } else { format!(": {complaint}") };
+    ensure!(status.is_success(), "HTTP {status}{complaint}");
+    ensure!(!reply.is_null(), "the server's reply is not JSON{complaint}");
+
+    let choice = &reply["choices"][0];
+    let content = reply.get("content").unwrap_or(&choice["message"]["content"]);
+    let blocks = content.as_array().into_iter().flatten().filter_map(|it| it["text"].as_str());
+    let answer: String = blocks.chain(content.as_str()).collect();
+    match reply["stop_reason"].as_str().or(choice["finish_reason"].as_str()) {
+        _ if !answer.trim().is_empty() => Ok(answer),
+        Some("length" | "max_tokens") => {
+            bail!("the model spent all {MAX_TOKENS} tokens on reasoning, and gave no answer")
+        }
+        _ => bail!("the server's reply holds no text{complaint}"),
+    }
 }

@@ -1,6 +1,7 @@
 //! The model that policies may put questions to. No event waits for it.
 
 mod client;
+mod command;
 mod request;
 
 use std::time::Duration;
@@ -56,6 +57,13 @@ impl Default for Model {
 impl Model {
     fn api(&self) -> Api {
         self.api.unwrap_or(if self.command.is_empty() { Api::Anthropic } else { Api::Command })
+    }
+
+    fn ask(&self, prompt: &str) -> anyhow::Result<String> {
+        match self.api() {
+            Api::Command => command::ask(self, prompt),
+            Api::Anthropic | Api::OpenAi => client::ask(self, prompt),
+        }
     }
 
     fn timeout(&self) -> Duration {

@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{Model, client};
+use super::Model;
 use crate::store::disk;
 use crate::text;
 
@@ -48,7 +48,7 @@ impl ModelRequest {
     }
 
     pub fn run(&self) {
-        self.post(client::ask(&self.model, &self.prompt));
+        self.post(self.model.ask(&self.prompt));
     }
 
     fn post(&self, answer: Result<String>) {
