@@ -29,7 +29,7 @@ function fallible<A extends unknown[]>(body: (...args: A) => unknown) {
   });
 }
 
-const hostFunctions = ({ files, state, ask }: Imports) => ({
+const hostFunctions = ({ files, state, ask, repo, calls }: Imports) => ({
   files_read: fallible(files.read),
   files_stat: fallible(files.stat),
   files_list_dir: fallible(files.listDir),
@@ -45,6 +45,10 @@ const hostFunctions = ({ files, state, ask }: Imports) => ({
   state_fact: hostFunction(state.fact),
   ask_model: hostFunction(ask.model),
   ask_person: hostFunction(ask.person),
+  repo_head: fallible(repo.head),
+  repo_changes: fallible(repo.changes),
+  repo_committed: fallible(repo.committed),
+  calls_describe: hostFunction(calls.describe),
 });
 
 export async function load(file: string): Promise<Policy> {

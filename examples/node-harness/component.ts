@@ -27,6 +27,8 @@ export async function load(file: string): Promise<Policy> {
       "harness:policy/files": imports.files,
       "harness:policy/state": imports.state,
       "harness:policy/ask": imports.ask,
+      "harness:policy/repo": imports.repo,
+      "harness:policy/calls": imports.calls,
     });
     return hooks[hook](...args);
   };

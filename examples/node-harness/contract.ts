@@ -33,11 +33,11 @@ export interface Entry {
   linkTarget?: string;
 }
 
-/** How an import returns the contract's `failure`: jco reads `payload` from what is thrown. */
+/** How an import returns the contract's `failure` or `unknown`: jco reads `payload` from what is thrown. */
 export class Failure extends Error {
   payload: { tag: string; val?: string };
 
-  constructor(tag: "not-found" | "denied" | "exists" | "other", val?: string) {
+  constructor(tag: "not-found" | "denied" | "exists" | "other" | "unavailable", val?: string) {
     super(val ?? tag);
     this.payload = { tag, val };
   }
@@ -62,6 +62,14 @@ export interface Imports {
   ask: {
     model(id: string, prompt: string): boolean;
     person(id: string, question: string, options: string[]): boolean;
+  };
+  repo: {
+    head(folder: string): unknown;
+    changes(folder: string, within: string[], since: string | undefined, withIgnored: boolean): unknown;
+    committed(path: string, commit: string): Uint8Array | undefined;
+  };
+  calls: {
+    describe(tool: string, input: string): unknown;
   };
 }
 

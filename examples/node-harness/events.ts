@@ -37,7 +37,7 @@ const KINDS: Record<string, string> = {
   ls: "search",
 };
 
-function toolCall({ tool: name = "", input = {} }: Event, cwd: string) {
+export function toolCall({ tool: name = "", input = {} }: Pick<Event, "tool" | "input">, cwd: string) {
   const [kind, { command, content }] = [KINDS[name] ?? "other", input];
   const paths = input.path === undefined ? [] : [resolve(cwd, input.path)];
   const edits = content === undefined ? (input.edits ?? [input]) : [{ newText: content }];

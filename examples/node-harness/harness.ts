@@ -2,10 +2,9 @@
 import { randomInt } from "node:crypto";
 import { globSync } from "node:fs";
 import { homedir } from "node:os";
-import { createInterface } from "node:readline";
 import { parseArgs } from "node:util";
-import type { Imports, Manifest, Policy, Verdict } from "./contract.ts";
-import { type Call, type Event, toCall } from "./events.ts";
+import { Failure, type Imports, type Manifest, type Policy, type Verdict } from "./contract.ts";
+import { type Call, type Event, toCall, toolCall } from "./events.ts";
 import { type Written, openFiles } from "./files.ts";
 import { merge } from "./verdict.ts";
 
@@ -19,6 +18,10 @@ class Memory {
   facts = new Map<string, string>();
 }
 
+function withoutGit(): never {
+  throw new Failure("unavailable", "this harness does not ask git");
+}
+
 export function importsOf(policy: string, { written, states, facts }: Memory = new Memory()): Imports {
   return {
     files: openFiles(workspace, written),
@@ -29,6 +32,8 @@ export function importsOf(policy: string, { written, states, facts }: Memory = n
       fact: (key) => facts.get(key) || undefined,
     },
     ask: { model: () => false, person: () => false },
+    repo: { head: withoutGit, changes: withoutGit, committed: withoutGit },
+    calls: { describe: (tool, input) => toolCall({ tool, input: JSON.parse(input) }, workspace) },
   };
 }
 
@@ -59,6 +64,17 @@ function wants({ events, activeWhen }: Manifest, call: Call): boolean {
   return events.some((on) => call.topics.includes(on.event) && mentioned(on.mentions) && exists(on.files)) && exists(activeWhen);
 }
 
+/** Node's readline also ends a line at U+2028 and U+2029, which JSON may hold. */
+async function* inputLines(): AsyncGenerator<string> {
+  let rest = "";
+  for await (const chunk of process.stdin.setEncoding("utf8")) {
+    const lines = (rest + chunk).split("\n");
+    rest = lines.pop() ?? "";
+    yield* lines;
+  }
+  yield rest;
+}
+
 export async function serve(load: (file: string) => Promise<Policy>): Promise<void> {
   const { values, positionals } = parseArgs({ options: { settings: { type: "string" } }, allowPositionals: true });
   if (positionals.length === 0) throw new Error(`usage: main.ts [--settings '{"POLICY": {…}}'] POLICY.wasm… < EVENTS`);
@@ -73,7 +89,7 @@ export async function serve(load: (file: string) => Promise<Policy>): Promise<vo
   }
 
   let [memory, turn] = [new Memory(), 0];
-  for await (const line of createInterface({ input: process.stdin })) {
+  for await (const line of inputLines()) {
     if (!line.trim()) continue;
     const event: Event = JSON.parse(line.trim());
     const call = toCall(event, workspace);

@@ -3,7 +3,8 @@ import { contextOf, importsOf } from "./node-harness/harness.ts";
 
 const [loader, folder] = process.argv.slice(2);
 const { load } = await import(loader);
-const [lint, paths, gates] = await Promise.all(["skill_lint", "paths", "gates"].map((name) => load(`${folder}/${name}.wasm`)));
+const names = ["skill_lint", "paths", "gates", "house_rules", "safety"];
+const [lint, paths, gates, houseRules, safety] = await Promise.all(names.map((name) => load(`${folder}/${name}.wasm`)));
 const cx = (settings = {}) => ({ ...contextOf(JSON.stringify(settings), 0, "2026-05-05T12:00:00Z"), seed: 7n });
 const { workspace } = cx();
 const links = [];
@@ -31,7 +32,11 @@ const stopped = await gates(imports, "onAgentStop", cx(), "Done.");
 const answer = loader.includes("extism") ? { err: "nobody is there" } : { tag: "err", val: "nobody is there" };
 const answered = await gates(imports, "onAnswer", cx(), "gone", answer);
 
+const rule = { pnpm: { command: "npm install" } };
+const tried = await houseRules(imports, "runCommand", cx({ rule }), "try", '{"line":"npm install"}');
+const withoutGit = await safety(imports, "onToolCall", cx(), imports.calls.describe("bash", '{"command":"git reset --hard"}'));
+
 const manifest = await gates(imports, "describe", "{}");
 const refusal = await gates(imports, "describe", '{"nonsense":1}').catch((error) => `${error}`.replace("Error: Plugin-originated error: ", ""));
 
-console.log(JSON.stringify({ checked, set, resolved, brief, links, guarded, compacted, stopped, answered, manifest, refusal }));
+console.log(JSON.stringify({ checked, set, resolved, brief, links, guarded, compacted, stopped, answered, tried, withoutGit, manifest, refusal }));

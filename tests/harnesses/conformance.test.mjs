@@ -7,6 +7,7 @@ import { before, test } from "node:test";
 import { REPOSITORY, createProject } from "./rig/project.mjs";
 
 const POLICIES = ["drift", "skill-lint", "gates", "paths", "pipeline"];
+const LATER_POLICIES = ["house-rules", "safety"];
 const CASES = join(REPOSITORY, "tests/conformance");
 const GUEST = join(REPOSITORY, "guest");
 const TARGET_DIR = resolve(GUEST, process.env.HARNESS_HOST_GUEST_DIR || "target");
@@ -21,7 +22,7 @@ const built = (folder, policy) => join(folder, `${policy.replace("-", "_")}.wasm
 function build(target, ...flags) {
   const run = (program, ...args) => execFileSync(program, args, { cwd: GUEST, encoding: "utf8" }).trim();
   if (!fs.existsSync(run("rustc", "--print", "target-libdir", "--target", target))) run("rustup", "target", "add", target);
-  const packages = POLICIES.flatMap((policy) => ["--package", policy]);
+  const packages = [...POLICIES, ...LATER_POLICIES].flatMap((policy) => ["--package", policy]);
   run("cargo", "build", "--quiet", "--locked", "--target", target, "--target-dir", TARGET_DIR, ...packages, ...flags);
 }
 
@@ -99,6 +100,8 @@ test("the other hooks, and errors, cross Extism's JSON as they cross the compone
   assert.equal(jco.brief, "Café \u{1f600}\n");
   assert.deepEqual(jco.links, [[project.path("4211-evidence"), `${jco.resolved.text}/evidence`]]);
   assert.equal(jco.guarded.decision, "block");
+  assert.match(jco.tried.text, /^runs +npm install\nblock +pnpm/);
+  assert.match(jco.withoutGit.findings[0].message, /this harness does not ask git/);
   assert.match(jco.refusal, /^unknown field `nonsense`/);
 });
 
