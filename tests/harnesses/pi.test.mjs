@@ -45,6 +45,12 @@ test("context is added to a result, which keeps its text and its exit code", asy
   assert.equal(end.result.structuredContent.exit_code, 3);
 });
 
+test("a reply that holds Unicode's line separator is obeyed", async (t) => {
+  const project = await start(t);
+  const { requests } = await project.run("pi", "Go", [write(".pi/skills/one\u2028two/SKILL.md", "No frontmatter.\n")]);
+  assert.match(requests[1].latest, /\[skill-lint\/.*\] \.pi\/skills\/one\u2028two/);
+});
+
 test("a path with @ or ~ is checked where it leads", async (t) => {
   const project = await start(t);
   const skills = [write("@.pi/skills/one/SKILL.md", "No frontmatter.\n"), write("~/project/.pi/skills/two/SKILL.md", "No frontmatter.\n")];

@@ -1,5 +1,4 @@
 import { type ChildProcessByStdio, spawn } from "node:child_process";
-import { createInterface } from "node:readline";
 import type { Readable, Writable } from "node:stream";
 import type { Message } from "./protocol.ts";
 
@@ -14,11 +13,12 @@ class Child {
   ended = false;
   private readonly process: ChildProcessByStdio<Writable, Readable, Readable>;
   private waiting?: { resolve(line: string): void; reject(error: Error): void };
+  private stdout = "";
   private stderr = "";
 
   constructor(command: string, cwd: string) {
     this.process = spawn(command, ["serve", "--harness", "pi"], { cwd, stdio: "pipe" });
-    createInterface({ input: this.process.stdout }).on("line", (line) => this.waiting?.resolve(line));
+    this.process.stdout.setEncoding("utf8").on("data", (chunk: string) => this.receive(chunk));
     this.process.stderr.on("data", (chunk) => (this.stderr = (this.stderr + chunk).slice(-STDERR_KEPT)));
     this.process.stdin.on("error", (error) => this.fail(error.message));
     this.process.on("error", (error) => this.fail(`cannot be started: ${error.message}`));
@@ -44,6 +44,14 @@ class Child {
     this.process.stdout.destroy();
     this.process.stderr.destroy();
     setTimeout(() => this.process.kill("SIGKILL"), EXIT_GRACE_MS).unref();
+  }
+
+  /** Node's readline also ends a line at U+2028 and U+2029, which JSON may hold. */
+  private receive(chunk: string): void {
+    const lines = chunk.split("\n");
+    lines[0] = this.stdout + lines[0];
+    this.stdout = lines.pop() ?? "";
+    for (const line of lines) this.waiting?.resolve(line);
   }
 
   private fail(cause: string, hung = false): void {
