@@ -2,6 +2,8 @@
 
 mod counting;
 mod ledger;
+mod length;
+mod waiting;
 
 use serde_json::{Value, json};
 

@@ -6,6 +6,7 @@ use std::{env, fs};
 use serde_json::Value;
 
 use super::Adapter;
+use super::background::Commands;
 use super::dialect::DIALECT;
 use super::results::{failed, succeeded};
 use crate::Host;
@@ -36,6 +37,10 @@ impl Protocol for Adapter {
         payload.origin.reply =
             if is_recorded { Reply::UntilEnded } else { Reply::UntilEndedOrRetried };
         Some(payload)
+    }
+
+    fn is_pause(&self, host: &Host, stop: &Payload) -> bool {
+        Commands::of(&host.folders, stop).note_stop(stop)
     }
 
     fn take_event(&self, payload: &mut Payload) -> Option<Event> {
@@ -73,6 +78,7 @@ impl Protocol for Adapter {
             Moment::PostToolUseFailure if verdict.decision == Decision::Halt => {
                 HeldHalt::of(&host.folders, payload).hold(&verdict)
             }
+            Moment::UserPromptSubmit => Commands::of(&host.folders, payload).note_prompt(),
             Moment::PostToolBatch => {
                 host.end_reply(&payload.origin);
                 verdict.merge(HeldHalt::of(&host.folders, payload).take());

@@ -1,5 +1,6 @@
 //! Claude Code.
 
+mod background;
 pub mod dialect;
 mod doctor;
 mod headless;

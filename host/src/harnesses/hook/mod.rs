@@ -1,5 +1,6 @@
 //! Answers one hook, of any harness that runs a process for each event.
 
+mod length;
 mod payload;
 mod reply;
 #[cfg(test)]
@@ -23,6 +24,10 @@ pub trait Protocol {
     fn powers(&self) -> Powers;
     /// `None` for an event that no policy hears of.
     fn read(&self, fields: Value) -> Option<Payload>;
+    /// Whether the agent stops only to wait, and will go on by itself.
+    fn is_pause(&self, _host: &Host, _stop: &Payload) -> bool {
+        false
+    }
     /// The event that the payload itself stands for. A result moves out of the payload, as it may be large.
     fn take_event(&self, payload: &mut Payload) -> Option<Event>;
     /// Earlier calls that ended without a hook of their own.
@@ -39,6 +44,9 @@ pub fn answer(harness: AnyHarness, payload: Value, options: Options) -> Result<O
     let Some(mut payload) = protocol.read(payload) else { return Ok(None) };
     let workspace = options.workspace.clone().or_else(|| workspace_of(&payload));
     let mut host = Host::open(Options { workspace, ..options.harness(harness.name()) })?;
+    if payload.moment == Moment::Stop && protocol.is_pause(&host, &payload) {
+        return Ok(None);
+    }
 
     let mut verdict = Verdict::default();
     for result in protocol.unreported_results(&host, &mut payload) {
@@ -58,6 +66,7 @@ pub fn answer(harness: AnyHarness, payload: Value, options: Options) -> Result<O
             verdict.merge(as_aside(later));
         }
     }
+    length::fit(&mut verdict);
     let reply = protocol.reply(&host, &payload, verdict);
     // The process is about to end, and unloading the policies first would only take time.
     std::mem::forget(host);
