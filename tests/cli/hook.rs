@@ -1,4 +1,4 @@
-//! `hook claude|codex`: what each harness is told, and what must never fail it.
+//! `hook HARNESS`: what each harness is told, and what must never fail it.
 
 mod counting;
 mod ledger;
@@ -219,7 +219,7 @@ fn misuse_exits_with_one_as_two_would_block() {
     let project = Project::new();
     project.pipe(&["hook", "claude"], "{\"hook_event").fails_with("not JSON");
     project.pipe(&["hook", "claude"], "").fails_with("not JSON");
-    project.run(&["hook", "cursor"]).fails_with("claude, codex");
+    project.run(&["hook", "pi"]).fails_with("claude, codex");
     project.run(&["hook", "claude", "--new-flag"]).fails_with("--new-flag");
     project.run(&["hook"]).fails_with("HARNESS");
 }

@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::{Global, output};
 use crate::Host;
-use crate::harnesses::install::{FileChange, Installation, is_installed};
+use crate::harnesses::install::{FileChange, Installation};
 use crate::harnesses::version::{self, Age};
 use crate::harnesses::{AnyHarness, Scope};
 use crate::store::{Folders, disk};
@@ -93,7 +93,7 @@ impl Target {
                 output::warn(&message)
             }
             Age::TooOld { message, is_harmful: true } => {
-                if is_installed(self.harness, &self.scope(folders)) {
+                if self.harness.is_installed(&self.scope(folders)) {
                     self.carry_out(folders, Installation::uninstall, "")?;
                 }
                 bail!("{message}. Upgrade it, and install again");

@@ -24,7 +24,7 @@ pub struct Dialect {
     /// Matched in any letter case, and with or without `_` and `-`.
     pub tools: &'static [(ToolKind, &'static str)],
     pub keys: &'static [(Field, &'static str)],
-    /// The files and folders that the harness runs, or takes its permissions from.
+    /// The files and folders that the harness runs, or takes its permissions from, in lower case.
     pub settings: &'static str,
     /// A folder of the harness's that holds our files in place of `.harness`, where it exists.
     pub harness_dir: Option<&'static str>,

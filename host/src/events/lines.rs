@@ -19,13 +19,20 @@ pub struct JsonLines<R> {
     reader: BufReader<DecodeReaderBytes<R, Vec<u8>>>,
     number: usize,
     line: Vec<u8>,
+    takes_document: bool,
 }
 
 impl<R: Read> JsonLines<R> {
     pub fn new(reader: R) -> Self {
         let decoded =
             DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader);
-        Self { reader: BufReader::with_capacity(1 << 16, decoded), number: 0, line: Vec::new() }
+        let reader = BufReader::with_capacity(1 << 16, decoded);
+        Self { reader, number: 0, line: Vec::new(), takes_document: false }
+    }
+
+    /// Input whose first line is a lone `{` is then one value, laid out over many lines.
+    pub fn or_document(self) -> Self {
+        Self { takes_document: true, ..self }
     }
 
     fn read(&mut self) -> io::Result<Option<Line>> {
@@ -37,6 +44,17 @@ impl<R: Read> JsonLines<R> {
                 return Ok(None);
             }
             self.number += 1;
+            if self.takes_document && self.number == 1 && bytes.trim_ascii() == b"{" {
+                self.reader.by_ref().take(limits::EVENT as u64).read_to_end(bytes)?;
+                if io::copy(&mut self.reader, &mut io::sink())? > 0 {
+                    let megabytes = limits::EVENT / limits::MB;
+                    let value =
+                        Err(anyhow!("longer than the limit of {megabytes} MB for one value"));
+                    return Ok(Some(Line { number: 1, value }));
+                }
+                let value = json::parse(&String::from_utf8_lossy(bytes));
+                return Ok(Some(Line { number: 1, value }));
+            }
             let value = if bytes.len() > limits::EVENT && !bytes.ends_with(b"\n") {
                 self.reader.skip_until(b'\n')?;
                 Err(anyhow!(

@@ -73,7 +73,19 @@ pub fn read_json(path: &Path) -> Result<JsonText> {
         .with_context(|| format!("cannot use {}", path.display()))
 }
 
+/// For a file that may hold comments.
+pub fn read_json_with_comments(path: &Path) -> Result<JsonText> {
+    read_settings(path)
+        .and_then(|text| JsonText::parse(&text))
+        .with_context(|| format!("cannot use {}", path.display()))
+}
+
 impl Examination {
+    /// Whether it calls us only as far as it trusts the project.
+    pub fn depends_on_project(&self) -> bool {
+        self.harness.is_installed(&self.project) && !self.harness.is_installed(&self.user)
+    }
+
     pub fn scopes(&self) -> Vec<Scope> {
         let mut scopes = vec![self.user.clone(), self.project.clone()];
         scopes.dedup_by_key(|scope| self.harness.folder(scope));
@@ -113,7 +125,8 @@ impl Examination {
             let [(path, _), (servers, server)] = &self.harness.registrations(&scope)[..] else {
                 continue;
             };
-            let settings = read_json(path)?;
+            let settings = read_settings(path).and_then(|text| hooks.parse(&text));
+            let settings = settings.with_context(|| format!("cannot use {}", path.display()))?;
             let ours = hooks.find(&settings);
             let Some(program) = ours.first().and_then(|at| hooks.program_of(settings.get(at)?))
             else {

@@ -14,7 +14,7 @@ pub mod transcript;
 pub mod version;
 pub mod wiring;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde_json::Value;
@@ -45,6 +45,12 @@ pub trait Harness: Sync {
 
     /// Our entries in its settings files. The first is the one that makes it call us.
     fn registrations(&self, scope: &Scope) -> Vec<(PathBuf, &'static dyn Registration)>;
+    /// Whether the scope has what makes it call us.
+    fn is_installed(&self, scope: &Scope) -> bool {
+        self.registrations(scope).first().is_some_and(|(path, entry)| {
+            install::read_settings(path).and_then(|text| entry.is_in(&text)).unwrap_or_default()
+        })
+    }
     /// The whole files that `install` writes for it.
     fn files(&self, scope: &Scope, program: &str) -> Result<Files>;
     /// What the user must still do after `install`.
@@ -62,7 +68,13 @@ pub trait Harness: Sync {
     /// A reader for its transcripts, if this line is from one.
     fn transcript_format(&self, line: &Value) -> Option<Box<dyn transcript::Format>>;
     /// The folder that has the transcripts of its main agents, and how deep in it they lie.
-    fn transcript_folder(&self, user: &Scope) -> (PathBuf, usize);
+    fn transcript_folder(&self, _user: &Scope) -> Option<(PathBuf, usize)> {
+        None
+    }
+    /// The folder that a session ran in, where its transcript's lines have no `cwd`.
+    fn project_of(&self, _transcript: &Path) -> Option<PathBuf> {
+        None
+    }
 
     /// How it runs headless, if `start` can supervise it.
     fn provider(&self) -> Option<&'static headless::Provider> {

@@ -1,6 +1,5 @@
 //! What a policy may touch.
 
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
@@ -58,6 +57,11 @@ impl Grants {
         grants.as_object_mut().into_iter().for_each(|grants| grants.retain(is_needed));
         grants
     }
+}
+
+/// What git and the harnesses run, wherever it lies.
+fn guarded() -> impl Iterator<Item = &'static str> {
+    dialect::all().flat_map(|dialect| dialect.settings.split_whitespace()).chain([".git"])
 }
 
 /// Grants as they apply to paths whose links are resolved.
@@ -131,7 +135,10 @@ impl FileAccess {
     pub fn writes(&self, path: &Path) -> bool {
         // A link in place of a folder would move the host's own files below it.
         let holds_reserved = self.reserved.iter().any(|reserved| reserved.starts_with(path))
-            || self.harness_dir.starts_with(path);
+            || self.harness_dir.starts_with(path)
+            || guarded().filter_map(|it| it.split_once('/')).any(|(folder, _)| {
+                path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(folder))
+            });
         let is_granted = self.write.iter().any(|glob| glob.matches(path));
         let is_in_own = path.parent().is_some_and(|folder| self.owns(folder));
         is_in_own || (is_granted && !holds_reserved && !self.is_protected(path))
@@ -169,11 +176,8 @@ impl FileAccess {
             .into_iter()
             .find_map(|base| path.strip_prefix(base).ok())
             .unwrap_or(path);
-        let is_guarded = |name: &OsStr| {
-            let settings = dialect::all().flat_map(|dialect| dialect.settings.split(' '));
-            settings.chain([".git"]).any(|guarded| name.eq_ignore_ascii_case(guarded))
-        };
-        inner.iter().any(is_guarded)
+        let inner = PathBuf::from(inner.as_os_str().to_ascii_lowercase());
+        inner.ancestors().any(|part| guarded().any(|it| part.ends_with(it)))
             || self.reserved.iter().any(|reserved| path.starts_with(reserved))
             || is_config
             || lower.extension().is_some_and(|extension| extension == "wasm")

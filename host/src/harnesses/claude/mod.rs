@@ -17,15 +17,15 @@ use serde_json::Value;
 use super::doctor::Examination;
 use super::headless::Provider;
 use super::hook::Protocol;
-use super::install::{Files, Hooks, McpServer, Registration};
+use super::install::{Files, Hooks, McpServer, Registration, Template};
 use super::transcript::Format;
 use super::version::LeastVersion;
 use super::wiring::embedded;
 use super::{Harness, Scope};
 
 const NAME: &str = "claude";
-const HOOKS: Hooks = Hooks(NAME);
-const SERVER: McpServer = McpServer(NAME);
+const HOOKS: Hooks = Hooks(NAME, Template::Plugin);
+const SERVER: McpServer = McpServer(NAME, Template::Plugin);
 const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 
 fn settings_file(scope: &Scope) -> PathBuf {
@@ -102,8 +102,8 @@ impl Harness for Adapter {
         is_entry.then(|| Box::<transcript::Claude>::default() as _)
     }
 
-    fn transcript_folder(&self, user: &Scope) -> (PathBuf, usize) {
-        (self.folder(user).join("projects"), 2)
+    fn transcript_folder(&self, user: &Scope) -> Option<(PathBuf, usize)> {
+        Some((self.folder(user).join("projects"), 2))
     }
 
     fn examine(&self, found: &mut Examination) -> Result<()> {

@@ -9,8 +9,9 @@ use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 
 use super::{Adapter, HOOKS, config_file};
+use crate::harnesses::Harness;
 use crate::harnesses::doctor::Examination;
-use crate::harnesses::install::{is_installed, read_settings};
+use crate::harnesses::install::read_settings;
 use crate::harnesses::wiring::NAME;
 use crate::process;
 
@@ -64,7 +65,7 @@ pub fn examine(found: &mut Examination) -> Result<()> {
                 format!("Codex loads none of our hooks: {}", complaints.join("; ")),
                 "mend what it names",
             );
-        } else if is_installed(&Adapter, &found.project) {
+        } else if Adapter.is_installed(&found.project) {
             found.problem(
                 "Codex loads none of our hooks, as happens in a project that it does not trust",
                 "start `codex` here and trust the project, then type /hooks and trust the hooks",

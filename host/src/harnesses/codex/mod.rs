@@ -20,14 +20,14 @@ use serde_json::Value;
 use super::doctor::Examination;
 use super::headless::Provider;
 use super::hook::Protocol;
-use super::install::{Files, Hooks, McpServer, Registration};
+use super::install::{Files, Hooks, McpServer, Registration, Template};
 use super::transcript::Format;
 use super::wiring::embedded;
 use super::{Harness, Scope};
 
 const NAME: &str = "codex";
-const HOOKS: Hooks = Hooks(NAME);
-const SERVER: McpServer = McpServer(NAME);
+const HOOKS: Hooks = Hooks(NAME, Template::Plugin);
+const SERVER: McpServer = McpServer(NAME, Template::Plugin);
 
 fn config_file(scope: &Scope) -> PathBuf {
     Adapter.folder(scope).join("config.toml")
@@ -77,8 +77,8 @@ impl Harness for Adapter {
         is_record.then(|| Box::<transcript::Codex>::default() as _)
     }
 
-    fn transcript_folder(&self, user: &Scope) -> (PathBuf, usize) {
-        (self.folder(user).join("sessions"), 4)
+    fn transcript_folder(&self, user: &Scope) -> Option<(PathBuf, usize)> {
+        Some((self.folder(user).join("sessions"), 4))
     }
 
     fn examine(&self, found: &mut Examination) -> Result<()> {

@@ -91,7 +91,7 @@ fn known_names() -> Vec<&'static str> {
 }
 
 fn unsupported(name: &str) -> String {
-    format!("{name} is unsupported, as harness-host has no hooks for it; use {}", choices())
+    format!("{name} is unsupported for supervised runs; use {}", choices())
 }
 
 pub fn provider(name: &str) -> Result<&'static Provider> {

@@ -1,6 +1,7 @@
 //! Wires a harness up, and takes that out again.
 
 mod changes;
+mod entries;
 mod receipt;
 mod registration;
 
@@ -12,8 +13,9 @@ use anyhow::Result;
 
 pub use self::changes::FileChange;
 pub(super) use self::changes::{read_if_present, read_settings, write};
+pub use self::entries::{Hooks, McpServer, Template};
 use self::receipt::Receipt;
-pub use self::registration::{Hooks, InJson, McpServer, Registration, items};
+pub use self::registration::{InJson, Registration, items};
 use super::{ALL, AnyHarness, Scope, wiring};
 use crate::store::disk;
 
@@ -26,6 +28,13 @@ fn files(harness: AnyHarness, scope: &Scope, program: &str) -> Result<Files> {
         files.extend(wiring::embedded("templates/issues", root.join(".github/ISSUE_TEMPLATE")));
     }
     Ok(files)
+}
+
+/// Each settings file, with all that goes into it.
+fn settings(harness: AnyHarness, scope: &Scope) -> Vec<(PathBuf, Vec<&'static dyn Registration>)> {
+    let all = harness.registrations(scope);
+    let files = all.chunk_by(|one, next| one.0 == next.0);
+    files.map(|file| (file[0].0.clone(), file.iter().map(|it| it.1).collect())).collect()
 }
 
 /// What an install or an uninstall would do.
@@ -60,10 +69,14 @@ impl Installation {
         plan.receipt.files.insert(harness.name().to_owned(), written);
 
         // Settings come last, so that a harness never meets half a package.
-        for (path, entry) in harness.registrations(scope) {
+        for (path, entries) in settings(harness, scope) {
             let mut found_empty = Vec::new();
             let change = FileChange::edit(path.clone(), |text| {
-                entry.add(text, &program, &mut found_empty).map(Some)
+                let mut text = text.to_owned();
+                for entry in entries {
+                    text = entry.add(&text, &program, &mut found_empty)?;
+                }
+                Ok(Some(text))
             })?;
             if change
                 .before
@@ -79,13 +92,16 @@ impl Installation {
 
     pub fn uninstall(harness: AnyHarness, scope: &Scope, data_dir: &Path) -> Result<Self> {
         let mut plan = Self::new(scope, data_dir)?;
-        for (path, entry) in
-            harness.registrations(scope).into_iter().filter(|(path, _)| path.exists())
-        {
+        for (path, entries) in settings(harness, scope).into_iter().filter(|it| it.0.exists()) {
             let found_empty = plan.receipt.empty_settings.remove(&path).unwrap_or_default();
             let if_nothing_left = plan.receipt.empty_paths.remove(&path).then(String::new);
             plan.add(FileChange::edit(path, |text| {
-                Ok(entry.remove(text, &found_empty)?.or(if_nothing_left))
+                let mut left = Some(text.to_owned());
+                for entry in entries {
+                    let Some(text) = left else { break };
+                    left = entry.remove(&text, &found_empty)?;
+                }
+                Ok(left.or(if_nothing_left))
             })?);
         }
 
@@ -93,8 +109,7 @@ impl Installation {
         let files = self::files(harness, scope, &program)?;
         let mut paths: Vec<PathBuf> = files.keys().cloned().collect();
         paths.extend(plan.written_by(harness).into_iter().filter(|path| !files.contains_key(path)));
-        for &other in
-            ALL.iter().filter(|it| it.name() != harness.name() && is_installed(**it, scope))
+        for &other in ALL.iter().filter(|it| it.name() != harness.name() && it.is_installed(scope))
         {
             let still_needed = self::files(other, scope, &program)?;
             let ours = plan.receipt.files.get(harness.name()).cloned().unwrap_or_default();
@@ -183,11 +198,4 @@ impl Installation {
         }
         Ok(())
     }
-}
-
-/// Whether the scope's settings hold our hooks or our package.
-pub fn is_installed(harness: AnyHarness, scope: &Scope) -> bool {
-    harness.registrations(scope).first().is_some_and(|(path, entry)| {
-        read_settings(path).and_then(|text| entry.is_in(&text)).unwrap_or_default()
-    })
 }

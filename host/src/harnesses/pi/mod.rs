@@ -77,9 +77,9 @@ impl Harness for Adapter {
         is_entry.then(|| Box::<transcript::Pi>::default() as _)
     }
 
-    fn transcript_folder(&self, user: &Scope) -> (PathBuf, usize) {
+    fn transcript_folder(&self, user: &Scope) -> Option<(PathBuf, usize)> {
         let usual = self.folder(user).join("sessions");
-        (user.movable(&usual.to_string_lossy(), "PI_CODING_AGENT_SESSION_DIR"), 2)
+        Some((user.movable(&usual.to_string_lossy(), "PI_CODING_AGENT_SESSION_DIR"), 2))
     }
 
     fn examine(&self, found: &mut Examination) -> Result<()> {

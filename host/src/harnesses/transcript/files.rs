@@ -20,13 +20,16 @@ const SUBAGENTS: &str = "subagents";
 pub struct Transcript {
     pub path: PathBuf,
     pub changed: Timestamp,
+    harness: AnyHarness,
 }
 
 impl Transcript {
-    /// Each harness puts the session's id in the file's name.
+    /// Each harness puts the session's id in the file's name, or its folder's.
     pub fn is_of_session(&self, id: &str) -> bool {
-        let name = self.path.file_stem().unwrap_or_default().to_string_lossy();
-        !id.is_empty() && name.to_lowercase().contains(&id.to_lowercase())
+        let id = id.to_lowercase();
+        let mut names = self.path.iter().rev().map(|name| name.to_string_lossy().to_lowercase());
+        let (file, folder) = (names.next().unwrap_or_default(), names.next());
+        !id.is_empty() && (file.trim_end_matches(".jsonl").contains(&id) || folder == Some(id))
     }
 
     /// A harness may name its folders after projects, but several paths give one name.
@@ -35,6 +38,7 @@ impl Transcript {
             let named = ["/cwd", "/payload/cwd"].map(|pointer| json::take(&mut line, pointer));
             named.iter().find_map(|cwd| cwd.as_str().map(PathBuf::from))
         });
+        let cwd = cwd.or_else(|| self.harness.project_of(&self.path));
         cwd.map(|cwd| cwd.canonicalize().unwrap_or(cwd))
             .is_some_and(|cwd| Folders::owns(workspace, &cwd))
     }
@@ -44,7 +48,9 @@ impl Transcript {
 pub fn of_user(folders: &Folders, harnesses: &[AnyHarness]) -> Vec<Transcript> {
     let mut found = Vec::new();
     for harness in harnesses {
-        let (folder, depth) = harness.transcript_folder(&Scope::user(folders));
+        let Some((folder, depth)) = harness.transcript_folder(&Scope::user(folders)) else {
+            continue;
+        };
         let walk =
             ignore::WalkBuilder::new(folder).standard_filters(false).max_depth(Some(depth)).build();
         let files =
@@ -54,6 +60,7 @@ pub fn of_user(folders: &Folders, harnesses: &[AnyHarness]) -> Vec<Transcript> {
             Some(Transcript {
                 changed: metadata.modified().ok()?.try_into().ok()?,
                 path: file.into_path(),
+                harness: *harness,
             })
         }));
     }

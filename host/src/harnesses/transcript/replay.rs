@@ -35,7 +35,7 @@ impl Events {
             File::open(file).and_then(compressed::plain)
         };
         Ok(Self {
-            lines: Some(JsonLines::new(source.with_context(|| cannot_read(file))?)),
+            lines: Some(JsonLines::new(source.with_context(|| cannot_read(file))?).or_document()),
             file: file.to_owned(),
             reader: Reader::default(),
             ready: Vec::new().into_iter(),
