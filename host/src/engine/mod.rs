@@ -23,8 +23,8 @@ use anyhow::{Context, Result, bail};
 pub use self::options::Options;
 use self::supervision::Supervision;
 use crate::config::{Inputs, Mode, Plan, Policy};
-use crate::events::Origin;
 use crate::events::shell::Known;
+use crate::events::{Event, Finding, Origin};
 use crate::sandbox::stage::Overlay;
 use crate::sandbox::{Failure, Runtime, wit};
 use crate::store::Folders;
@@ -157,6 +157,11 @@ impl Host {
     /// The agent's calls that had a `tool_call` and no result yet, oldest first.
     pub(crate) fn unfinished_calls(&self, origin: &Origin) -> Vec<OpenCall> {
         self.in_session(origin, |session| session.ledger().open_calls().cloned().collect())
+    }
+
+    /// Journals a fault of the set-up, unless the event's session has met it before.
+    pub(crate) fn journal_once(&self, event: &Event, fault: Finding) {
+        self.in_session(&event.origin, |session| session.fault(fault, false, event));
     }
 
     /// The harness says that the model's latest reply brings no more calls.

@@ -9,10 +9,11 @@ pub const MODEL_FAILED: &str = "model-failed";
 pub const ALLOWED_ONCE: &str = "allowed-once";
 pub const CHANGES_RULES: &str = "changes-rules";
 pub const RULES_SHRANK: &str = "rules-shrank";
+pub const UNKNOWN_CALLER: &str = "unknown-caller";
 pub const UNREADABLE_FILE: &str = "unreadable-file";
 
 /// Each rule's name, summary and explanation.
-pub const PAGES: [(&str, &str, &str); 9] = [
+pub const PAGES: [(&str, &str, &str); 10] = [
     (
         POLICY_FAILED,
         "A policy could not be loaded, broke a limit, or returned an error.",
@@ -56,6 +57,12 @@ pub const PAGES: [(&str, &str, &str); 9] = [
         MODEL_FAILED,
         "The configured model gave no answer to a policy's question.",
         "The policy goes on without it. The message gives the cause, such as a timeout or a status.",
+    ),
+    (
+        UNKNOWN_CALLER,
+        "A program that harness-host does not know runs another harness's hooks.",
+        "Its events could be misread, so no policy hears them and the program gets no reply. Use one of the harnesses that \
+         `harness-host install --help` lists.",
     ),
     (
         UNREADABLE_FILE,

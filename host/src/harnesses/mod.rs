@@ -64,6 +64,10 @@ pub trait Harness: Sync {
     fn protocol(&self) -> Option<&'static dyn hook::Protocol> {
         None
     }
+    /// It and its relatives, where they also run hooks that were installed for another harness.
+    fn borrowers(&self) -> &'static [hook::Borrower] {
+        &[]
+    }
 
     /// A reader for its transcripts, if this line is from one.
     fn transcript_format(&self, line: &Value) -> Option<Box<dyn transcript::Format>>;

@@ -1,7 +1,7 @@
 //! Claude Code's hooks.
 
+use std::env;
 use std::path::PathBuf;
-use std::{env, fs};
 
 use serde_json::Value;
 
@@ -11,16 +11,25 @@ use super::dialect::DIALECT;
 use super::results::{failed, succeeded};
 use crate::Host;
 use crate::events::json::take;
-use crate::events::{Decision, Event, EventKind, Origin, Reply, Verdict};
+use crate::events::{Decision, Event, EventKind, Reply, Verdict};
 use crate::harnesses::Harness;
-use crate::harnesses::hook::{Moment, Payload, Powers, Protocol, render, take_result, text};
+use crate::harnesses::hook::{Held, Moment, Payload, Powers, Protocol, render, take_result, text};
 use crate::store::ledger::OpenCall;
-use crate::store::session::Session;
-use crate::store::{Folders, disk};
+
+/// What gives away the other programs that run the hooks in Claude Code's settings.
+const FOREIGN_KEYS: [&str; 4] = ["timestamp", "conversation_id", "sessionId", "hookEventName"];
+const FOREIGN_VARIABLE: &str = "DEVIN_PROJECT_DIR";
 
 impl Protocol for Adapter {
     fn powers(&self) -> Powers {
         Powers { title: self.title(), asks: true, halts: true }
+    }
+
+    /// Its own transcript settles it, so that a key that it may gain turns no policy off.
+    fn is_sender(&self, fields: &Value) -> bool {
+        text(fields, "transcript_path").rsplit('/').nth(2) == Some("projects")
+            || (FOREIGN_KEYS.iter().all(|key| fields.get(key).is_none())
+                && env::var_os(FOREIGN_VARIABLE).is_none())
     }
 
     fn read(&self, fields: Value) -> Option<Payload> {
@@ -76,12 +85,18 @@ impl Protocol for Adapter {
     fn reply(&self, host: &Host, payload: &Payload, mut verdict: Verdict) -> Option<Value> {
         match payload.moment {
             Moment::PostToolUseFailure if verdict.decision == Decision::Halt => {
-                HeldHalt::of(&host.folders, payload).hold(&verdict)
+                held_halt(host, payload).add(verdict.reason.as_deref().unwrap_or_default())
             }
             Moment::UserPromptSubmit => Commands::of(&host.folders, payload).note_prompt(),
             Moment::PostToolBatch => {
                 host.end_reply(&payload.origin);
-                verdict.merge(HeldHalt::of(&host.folders, payload).take());
+                if let reason @ Some(_) = held_halt(host, payload).take() {
+                    verdict.merge(Verdict {
+                        decision: Decision::Halt,
+                        reason,
+                        ..Verdict::default()
+                    });
+                }
             }
             _ => {}
         }
@@ -106,34 +121,9 @@ fn failures_in_batch(unfinished: &[OpenCall], payload: &mut Payload) -> Vec<Even
 }
 
 /// A halt in reply to `PostToolUseFailure` is ignored, so it waits here for the `PostToolBatch` that follows.
-struct HeldHalt(PathBuf);
-
-impl HeldHalt {
-    fn of(folders: &Folders, payload: &Payload) -> Self {
-        let Origin { session, agent, .. } = &payload.origin;
-        // With the prompt's id in its name, one that was never collected cannot stop later work.
-        let parts = [
-            "halt",
-            session.as_deref().unwrap_or_default(),
-            agent.as_deref().unwrap_or_default(),
-            text(&payload.fields, "prompt_id"),
-        ];
-        Self(Session::folder(folders).join(disk::key(parts.map(str::as_bytes))))
-    }
-
-    fn hold(&self, verdict: &Verdict) {
-        // On a full disk the model is still told the reason.
-        let _ = disk::replace_private(
-            &self.0,
-            verdict.reason.as_deref().unwrap_or_default().as_bytes(),
-        );
-    }
-
-    fn take(&self) -> Verdict {
-        let reason = fs::read_to_string(&self.0).ok().filter(|_| fs::remove_file(&self.0).is_ok());
-        let decision = if reason.is_some() { Decision::Halt } else { Decision::Pass };
-        Verdict { decision, reason, ..Verdict::default() }
-    }
+/// With the prompt's id in its name, one that was never collected cannot stop later work.
+fn held_halt(host: &Host, payload: &Payload) -> Held {
+    Held::of(host, payload, &format!("halt {}", text(&payload.fields, "prompt_id")))
 }
 
 #[cfg(test)]

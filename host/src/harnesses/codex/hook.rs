@@ -1,8 +1,6 @@
 //! Codex's hooks. They carry no exit code, skip failed patches, MCP calls and scripts, and do not say where
 //! a reply begins; its transcript has all that.
 
-use std::fs::{self, File};
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use serde_json::Value;
@@ -15,7 +13,9 @@ use crate::events::json::{self, into_text, take};
 use crate::events::path::Base;
 use crate::events::{Event, EventKind, Origin, Reply, ToolResult};
 use crate::harnesses::Harness;
-use crate::harnesses::hook::{Moment, Payload, Powers, Protocol, take_result, text};
+use crate::harnesses::hook::{
+    Moment, Payload, Powers, Protocol, take_result, text, transcript_tail,
+};
 use crate::limits::MB;
 use crate::store::ledger::{OpenCall, digest};
 
@@ -68,7 +68,7 @@ impl Protocol for Adapter {
 /// call marks its reply.
 fn reply_of(payload: &Payload) -> Option<Reply> {
     TAIL_SIZES.into_iter().find_map(|size| {
-        let tail = tail(&payload.fields, size)?;
+        let tail = transcript_tail(&payload.fields, size)?;
         let own_line = match payload.call_id.starts_with(SCRIPT_CALL) {
             true => tail.rfind(r#""type":"custom_tool_call""#),
             false => tail.rfind(&format!("\"{}\"", payload.call_id)),
@@ -97,7 +97,7 @@ fn complete(result: &mut ToolResult, mut response: Value) {
 fn exit_code(fields: &Value) -> Option<i32> {
     let id = fields["tool_use_id"].as_str().filter(|_| fields["tool_name"] == "Bash")?;
     let record = TAIL_SIZES.into_iter().find_map(|size| {
-        last_record(&tail(fields, size)?, id, |record| {
+        last_record(&transcript_tail(fields, size)?, id, |record| {
             record["item"]["id"] == id || record["call_id"] == id
         })
     })?;
@@ -112,7 +112,8 @@ fn settled(payload: &Payload, mut unfinished: Vec<OpenCall>) -> Vec<Event> {
         return Vec::new();
     }
     let has_stopped = payload.moment != Moment::PreToolUse;
-    let tail = tail(&payload.fields, TAIL_SIZES[usize::from(has_stopped)]).unwrap_or_default();
+    let tail =
+        transcript_tail(&payload.fields, TAIL_SIZES[usize::from(has_stopped)]).unwrap_or_default();
     let settle = |call: OpenCall| {
         let input = json::parse(&call.input).unwrap_or_default();
         let mut result = ToolResult { tool: call.tool.clone(), input, ..ToolResult::default() };
@@ -147,7 +148,7 @@ fn settled(payload: &Payload, mut unfinished: Vec<OpenCall>) -> Vec<Event> {
 /// The scripts that have failed by themselves since a script's call last ran. The ledger counts each once.
 fn failed_scripts(payload: &Payload) -> Vec<Event> {
     let may_follow_one = payload.moment == Moment::Stop || payload.call_id.starts_with(SCRIPT_CALL);
-    let tail = may_follow_one.then(|| tail(&payload.fields, TAIL_SIZES[0])).flatten();
+    let tail = may_follow_one.then(|| transcript_tail(&payload.fields, TAIL_SIZES[0])).flatten();
     let tail = tail.unwrap_or_default();
     let marks = [format!("\"id\":\"{SCRIPT_CALL}"), "\"task_started\"".to_owned()];
     let since = marks.iter().filter_map(|mark| tail.rfind(mark)).max().unwrap_or(0);
@@ -207,15 +208,6 @@ fn last_record(tail: &str, needle: &str, is_wanted: impl Fn(&Value) -> bool) -> 
         .filter_map(|line| json::parse(line).ok())
         .map(|mut line| take(&mut line, "/payload"))
         .find(is_wanted)
-}
-
-fn tail(fields: &Value, size: usize) -> Option<String> {
-    let path = fields["transcript_path"].as_str()?;
-    let length = fs::metadata(path).ok().filter(fs::Metadata::is_file)?.len();
-    let start = length.saturating_sub(size as u64);
-    let mut bytes = vec![0; (length - start) as usize];
-    File::open(path).ok()?.read_exact_at(&mut bytes, start).ok()?;
-    Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 #[cfg(test)]

@@ -1,5 +1,7 @@
 //! Answers one hook, of any harness that runs a process for each event.
 
+mod caller;
+mod held;
 mod length;
 mod payload;
 mod reply;
@@ -11,8 +13,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::Value;
 
-pub use self::payload::{Moment, Payload, take_result, text};
-pub use self::reply::{Powers, render};
+pub use self::caller::Borrower;
+pub use self::held::{Held, carry_context};
+pub use self::payload::{Moment, Payload, take_result, text, transcript_tail};
+pub use self::reply::{Answer, Powers, render, without_nulls};
 use super::AnyHarness;
 use crate::events::{Decision, Event, EventKind, Reporter, ToolResult, Verdict};
 use crate::store::Folders;
@@ -22,6 +26,10 @@ use crate::{Host, Options};
 /// How one harness's hooks speak.
 pub trait Protocol {
     fn powers(&self) -> Powers;
+    /// Whether this harness sent the payload. Other programs may run the hooks in its settings.
+    fn is_sender(&self, _fields: &Value) -> bool {
+        true
+    }
     /// `None` for an event that no policy hears of.
     fn read(&self, fields: Value) -> Option<Payload>;
     /// Whether the agent stops only to wait, and will go on by itself.
@@ -31,7 +39,9 @@ pub trait Protocol {
     /// The event that the payload itself stands for. A result moves out of the payload, as it may be large.
     fn take_event(&self, payload: &mut Payload) -> Option<Event>;
     /// Earlier calls that ended without a hook of their own.
-    fn unreported_results(&self, host: &Host, payload: &mut Payload) -> Vec<Event>;
+    fn unreported_results(&self, _host: &Host, _payload: &mut Payload) -> Vec<Event> {
+        Vec::new()
+    }
     /// `None` when there is nothing to say.
     fn reply(&self, _host: &Host, payload: &Payload, verdict: Verdict) -> Option<Value> {
         render(self.powers(), payload.moment, &verdict)
@@ -40,10 +50,13 @@ pub trait Protocol {
 
 /// The reply to print, if there is anything to say.
 pub fn answer(harness: AnyHarness, payload: Value, options: Options) -> Result<Option<Value>> {
-    let Some(protocol) = harness.protocol() else { return Ok(None) };
+    let Some((name, protocol)) = caller::identify(harness, &payload) else {
+        caller::note_unknown(harness, &payload, options);
+        return Ok(None);
+    };
     let Some(mut payload) = protocol.read(payload) else { return Ok(None) };
     let workspace = options.workspace.clone().or_else(|| workspace_of(&payload));
-    let mut host = Host::open(Options { workspace, ..options.harness(harness.name()) })?;
+    let mut host = Host::open(Options { workspace, ..options.harness(name) })?;
     if payload.moment == Moment::Stop && protocol.is_pause(&host, &payload) {
         return Ok(None);
     }

@@ -1,5 +1,7 @@
 //! What the hooks of several harnesses have in common. A field that is missing or of another type reads as empty.
 
+use std::fs::{self, File};
+use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 
 use serde_json::Value;
@@ -13,6 +15,7 @@ pub enum Moment {
     SessionStart,
     UserPromptSubmit,
     PreToolUse,
+    PermissionRequest,
     PostToolUse,
     PostToolUseFailure,
     PostToolBatch,
@@ -37,7 +40,11 @@ pub fn text<'a>(value: &'a Value, key: &str) -> &'a str {
 impl Payload {
     /// `None` for an event that no policy hears of.
     pub fn read(fields: Value) -> Option<Self> {
-        let moment = text(&fields, "hook_event_name").parse().ok()?;
+        Some(Self::at(text(&fields, "hook_event_name").parse().ok()?, fields))
+    }
+
+    /// For a harness with names of its own for the moments.
+    pub fn at(moment: Moment, fields: Value) -> Self {
         let present = |key| Some(text(&fields, key).to_owned()).filter(|value| !value.is_empty());
         let origin = Origin {
             session: present("session_id"),
@@ -49,7 +56,7 @@ impl Payload {
             ..Origin::default()
         };
         let call_id = text(&fields, "tool_use_id").to_owned();
-        Some(Self { moment, origin, project: None, call_id, fields })
+        Self { moment, origin, project: None, call_id, fields }
     }
 
     /// The payload's event, unless that is a result: each harness has its own form of those.
@@ -70,7 +77,10 @@ impl Payload {
                 tool: text(fields, "tool_name").to_owned(),
                 input: fields["tool_input"].clone(),
             },
-            Moment::PostToolUse | Moment::PostToolUseFailure | Moment::PostToolBatch => {
+            Moment::PermissionRequest
+            | Moment::PostToolUse
+            | Moment::PostToolUseFailure
+            | Moment::PostToolBatch => {
                 return None;
             }
             Moment::Stop => {
@@ -98,4 +108,14 @@ pub fn take_result(
     };
     complete(&mut result, take(call, pointer));
     result
+}
+
+/// The last bytes of the transcript that a payload names.
+pub fn transcript_tail(fields: &Value, size: usize) -> Option<String> {
+    let path = fields["transcript_path"].as_str()?;
+    let length = fs::metadata(path).ok().filter(fs::Metadata::is_file)?.len();
+    let start = length.saturating_sub(size as u64);
+    let mut bytes = vec![0; (length - start) as usize];
+    File::open(path).ok()?.read_exact_at(&mut bytes, start).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
 }
