@@ -4,10 +4,17 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { anthropic } from "./anthropic.mjs";
+import { chat } from "./chat.mjs";
+import { gemini } from "./gemini.mjs";
 import { responses } from "./responses.mjs";
 import { say } from "./steps.mjs";
 
-const PROTOCOLS = { "/v1/messages": anthropic, "/v1/responses": responses };
+const PROTOCOLS = {
+  "/v1/messages": anthropic,
+  "/v1/responses": responses,
+  "/v1/chat/completions": chat,
+  "/v1beta/models/gemini-2.5-pro:streamGenerateContent": gemini,
+};
 const FULL_CONTEXT_TOKENS = 990_000;
 /** How pi, Claude Code and Codex each ask for a summary. */
 const SUMMARY_REQUEST = /context summarization assistant|create a detailed summary of|CONTEXT CHECKPOINT COMPACTION/;
@@ -16,6 +23,11 @@ const SUMMARY_REQUEST = /context summarization assistant|create a detailed summa
 function strings(value) {
   if (typeof value === "string") return value;
   return value && typeof value === "object" ? Object.values(value).map(strings).filter(Boolean).join("\n") : "";
+}
+
+function serverSentEvent(frame) {
+  const name = frame.type ? `event: ${frame.type}\n` : "";
+  return `${name}data: ${typeof frame === "string" ? frame : JSON.stringify(frame)}\n\n`;
 }
 
 function record(protocol, body) {
@@ -31,7 +43,9 @@ function record(protocol, body) {
 export async function startModel(script, { workspace = "/" } = {}) {
   const model = { requests: [], compactions: [], errors: [] };
 
-  async function stepsFor(request) {
+  async function stepsFor(protocol, body) {
+    if (protocol.isAside?.(body)) return [say("A title")];
+    const request = record(protocol, body);
     if (SUMMARY_REQUEST.test(strings(request.body.system) + request.latest)) {
       model.compactions.push(request);
       return [say("Summary of the work so far.")];
@@ -45,7 +59,7 @@ export async function startModel(script, { workspace = "/" } = {}) {
     const protocol = PROTOCOLS[incoming.url.split("?")[0]];
     if (!protocol || incoming.method !== "POST") return outgoing.writeHead(404).end();
     const body = await json(incoming);
-    const steps = await stepsFor(record(protocol, body)).catch((error) => {
+    const steps = await stepsFor(protocol, body).catch((error) => {
       model.errors.push(error);
       return [say("The script failed.")];
     });
@@ -57,7 +71,7 @@ export async function startModel(script, { workspace = "/" } = {}) {
     const tokens = steps.some((step) => step.fillsContext) ? FULL_CONTEXT_TOKENS : 10;
     const frames = protocol.frames(steps, { body, id: randomUUID().slice(0, 8), tokens, workspace });
     outgoing.writeHead(200, { "content-type": "text/event-stream" });
-    outgoing.end(frames.map((frame) => `event: ${frame.type}\ndata: ${JSON.stringify(frame)}\n\n`).join(""));
+    outgoing.end(frames.map(serverSentEvent).join(""));
   }
 
   // A harness that is stopped mid-request breaks its connection, which is no fault of the script.

@@ -79,6 +79,68 @@ daemon_updates = false
       ...[...args, ...(resume ? ["resume", "--last"] : []), prompt],
     ],
   },
+
+  copilot: {
+    path: join(modules, `@github/copilot-${process.platform}-${process.arch}/copilot`),
+    env: (url) => ({
+      COPILOT_OFFLINE: "true",
+      COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
+      COPILOT_PROVIDER_API_KEY: "dummy",
+      COPILOT_MODEL: "mock-1",
+    }),
+    homeFiles: () => ({}),
+    firstHomeFiles: {},
+    args: ({ prompt, resume, trusted, args }) => [
+      ...["--allow-all-tools", "--output-format", "json", ...(trusted ? ["--trust-folder"] : [])],
+      ...[...(resume ? ["--continue"] : []), ...args, "-p", prompt],
+    ],
+  },
+
+  gemini: {
+    path: join(modules, ".bin/gemini"),
+    env: (url) => ({ GEMINI_API_KEY: "dummy", GOOGLE_GEMINI_BASE_URL: url, GEMINI_CLI_TRUST_WORKSPACE: "true", GEMINI_CLI_NO_RELAUNCH: "true" }),
+    homeFiles: () => ({}),
+    firstHomeFiles: {
+      ".gemini/settings.json": {
+        security: { auth: { selectedType: "gemini-api-key" } },
+        privacy: { usageStatisticsEnabled: false },
+        general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
+        // Its own loop detection would end a scripted loop.
+        model: { disableLoopDetection: true },
+      },
+    },
+    args: ({ prompt, resume, args }) => [
+      ...["-m", "gemini-2.5-pro", "--approval-mode", "yolo", "-o", "stream-json"],
+      ...[...(resume ? ["--resume", "latest"] : []), ...args, "-p", prompt],
+    ],
+  },
+
+  opencode: {
+    path: join(modules, `opencode-${process.platform}-${process.arch}/bin/opencode`),
+    env: () => ({
+      OPENCODE_DISABLE_MODELS_FETCH: "1",
+      OPENCODE_DISABLE_AUTOUPDATE: "1",
+      OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
+      OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
+      npm_config_offline: "true",
+    }),
+    homeFiles: (url) => ({
+      ".config/opencode/opencode.json": {
+        model: "mock/mock-opencode",
+        provider: {
+          mock: {
+            npm: "@ai-sdk/openai-compatible",
+            options: { baseURL: `${url}/v1`, apiKey: "dummy" },
+            models: { "mock-opencode": { limit: { context: 100_000, output: 4000 } } },
+          },
+        },
+      },
+    }),
+    firstHomeFiles: {},
+    args: ({ prompt, resume, args }) => ["run", "--format", "json", ...(resume ? ["-c"] : []), ...args, prompt],
+  },
 };
 
-export const HARNESSES = Object.keys(PROGRAMS);
+/** Those that `start` supervises. Most tests keep to these, as the others are slow to start. */
+export const HARNESSES = ["pi", "claude", "codex"];
+export const ALL_HARNESSES = Object.keys(PROGRAMS);

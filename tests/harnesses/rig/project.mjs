@@ -39,7 +39,6 @@ class Project {
     fs.symlinkSync(process.execPath, join(this.bin, "node"));
     fs.symlinkSync(BINARY, join(this.bin, "harness-host"));
     for (const [name, program] of Object.entries(PROGRAMS)) {
-      assert.ok(fs.existsSync(program.path), `${name} is missing: run npm install --ignore-scripts in tests/harnesses`);
       fs.symlinkSync(program.path, join(this.bin, name));
       writeFiles(this.home, program.firstHomeFiles);
     }
@@ -83,7 +82,7 @@ class Project {
     return result;
   }
 
-  /** Starts a scripted model and points all three programs at it. */
+  /** Starts a scripted model and points every program at it. */
   async model(script) {
     const model = await startModel(script, { workspace: this.workspace });
     this.t.after(model.close);
@@ -96,6 +95,7 @@ class Project {
 
   /** Gives `prompt` to a real harness, whose model plays `script`. */
   async run(harness, prompt, script, { resume = false, trusted = true, args = [], ...options } = {}) {
+    assert.ok(fs.existsSync(PROGRAMS[harness].path), `${harness} is missing: run npm install --ignore-scripts in tests/harnesses`);
     const model = await this.model(script);
     const result = await this.exec(harness, PROGRAMS[harness].args({ prompt, resume, trusted, args }), options);
     model.close();
