@@ -1,5 +1,7 @@
 //! `hook HARNESS`: what each harness is told, and what must never fail it.
 
+mod callers;
+mod copilot;
 mod counting;
 mod ledger;
 mod length;

@@ -3,6 +3,7 @@
 
 mod claude;
 mod codex;
+mod copilot;
 pub mod doctor;
 pub mod headless;
 pub mod hook;
