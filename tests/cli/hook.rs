@@ -3,6 +3,7 @@
 mod callers;
 mod copilot;
 mod counting;
+mod gemini;
 mod ledger;
 mod length;
 mod waiting;

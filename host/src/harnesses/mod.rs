@@ -5,6 +5,7 @@ mod claude;
 mod codex;
 mod copilot;
 pub mod doctor;
+mod gemini;
 pub mod headless;
 pub mod hook;
 pub mod install;
