@@ -6,6 +6,7 @@ mod counting;
 mod gemini;
 mod ledger;
 mod length;
+mod opencode;
 mod waiting;
 
 use serde_json::{Value, json};

@@ -10,6 +10,7 @@ pub mod headless;
 pub mod hook;
 pub mod install;
 mod list;
+mod opencode;
 mod pi;
 mod scope;
 pub mod transcript;

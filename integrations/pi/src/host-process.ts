@@ -1,4 +1,4 @@
-import { type ChildProcessByStdio, spawn } from "node:child_process";
+import { type ChildProcessByStdio, spawn, spawnSync } from "node:child_process";
 import type { Readable, Writable } from "node:stream";
 import type { Message } from "./protocol.ts";
 
@@ -16,8 +16,8 @@ class Child {
   private stdout = "";
   private stderr = "";
 
-  constructor(command: string, cwd: string) {
-    this.process = spawn(command, ["serve", "--harness", "pi"], { cwd, stdio: "pipe" });
+  constructor(command: string, args: string[], cwd: string) {
+    this.process = spawn(command, args, { cwd, stdio: "pipe" });
     this.process.stdout.setEncoding("utf8").on("data", (chunk: string) => this.receive(chunk));
     this.process.stderr.on("data", (chunk) => (this.stderr = (this.stderr + chunk).slice(-STDERR_KEPT)));
     this.process.stdin.on("error", (error) => this.fail(error.message));
@@ -37,7 +37,7 @@ class Child {
     }
   }
 
-  /** An open pipe would keep a headless pi from exiting. */
+  /** An open pipe would keep a headless harness from exiting. */
   close(): void {
     this.ended = true;
     this.process.stdin.end();
@@ -73,13 +73,27 @@ export class HostProcess {
   private queue: Promise<unknown> = Promise.resolve();
   private failures = 0;
   private pausedUntil = 0;
+  private readonly args: string[];
 
-  constructor(private readonly command: string) {}
+  constructor(
+    private readonly command: string,
+    harness: string,
+  ) {
+    this.args = ["serve", "--harness", harness];
+  }
 
   request<Reply>(message: Message, cwd: string, deadlineMs: number): Promise<Reply> {
     const reply = this.queue.then(() => this.send(message, cwd, deadlineMs));
     this.queue = reply.catch(() => {});
     return reply as Promise<Reply>;
+  }
+
+  /** Asks a host of its own, and lets nothing else in this process run meanwhile. */
+  requestNow<Reply>(message: Message, cwd: string, deadlineMs: number): Reply {
+    const input = `${JSON.stringify(message, wellFormed)}\n`;
+    const { error, stdout } = spawnSync(this.command, this.args, { cwd, input, timeout: deadlineMs, encoding: "utf8" });
+    if (error) throw new Error(`${this.command} gave no answer: ${error.message}`);
+    return JSON.parse(stdout);
   }
 
   close(): void {
@@ -90,7 +104,7 @@ export class HostProcess {
     if (Date.now() < this.pausedUntil) throw new Error(`${this.command} keeps failing`);
     const line = JSON.stringify(message, wellFormed);
     const exchange = () => {
-      if (!this.child || this.child.ended) this.child = new Child(this.command, cwd);
+      if (!this.child || this.child.ended) this.child = new Child(this.command, this.args, cwd);
       return this.child.exchange(line, deadlineMs);
     };
     let reply: { event?: string; error?: string };

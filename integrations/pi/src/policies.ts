@@ -30,7 +30,7 @@ export class Policies {
   private toldOfFailure = false;
 
   constructor(command: string) {
-    this.host = new HostProcess(command);
+    this.host = new HostProcess(command, "pi");
   }
 
   /** Never throws: pi blocks a call whose handler does. */

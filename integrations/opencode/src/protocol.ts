@@ -1,0 +1,1 @@
+../../pi/src/protocol.ts
