@@ -3,6 +3,7 @@
 mod callers;
 mod copilot;
 mod counting;
+mod cursor;
 mod gemini;
 mod ledger;
 mod length;

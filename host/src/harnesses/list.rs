@@ -16,7 +16,7 @@ macro_rules! harnesses {
     };
 }
 
-harnesses![pi, claude, codex, copilot, gemini, opencode];
+harnesses![pi, claude, codex, copilot, gemini, opencode, cursor];
 
 /// Names that a job may give, only to hear that they cannot be used.
 pub const UNSUPPORTED: [&str; 1] = ["cursor"];

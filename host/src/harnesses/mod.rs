@@ -4,6 +4,7 @@
 mod claude;
 mod codex;
 mod copilot;
+mod cursor;
 pub mod doctor;
 mod gemini;
 pub mod headless;
