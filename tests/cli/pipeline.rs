@@ -1,5 +1,6 @@
 //! The pipeline's component in the real host, and the skills that we ship.
 
+mod git;
 mod keep_rate;
 mod skills;
 
@@ -14,6 +15,8 @@ const TASKS: &str = "tasks:
     doneCriteria: [{type: spec_requirement, requirement: Says hello}]
 ";
 const PASS: &str = "{pass: true, score: 1, rounds: 1, debateResult: CONSENSUS_REACHED}";
+const LINT: &str = "date > lint.xml; ! grep -r TODO src\n";
+const TYPES: &str = "date > types.xml\n";
 
 /// A run whose every event goes to a new host process, as after a crash.
 struct Run {
@@ -25,8 +28,8 @@ impl Run {
     fn start(project: Project, harness: &'static str) -> Self {
         let gate = json!({"commands": ["sh lint.sh", "sh types.sh"]});
         project.configure(json!({"policies": {"pipeline": {"settings": {"gate": gate}}}}));
-        project.write("lint.sh", "date > lint.xml; ! grep -r TODO src\n");
-        project.write("types.sh", "date > types.xml\n");
+        project.write("lint.sh", LINT);
+        project.write("types.sh", TYPES);
         let run = Self { project, harness };
         run.send(json!({"type": "before_agent_start", "prompt": "/harness \"greet\""}));
         run
@@ -112,8 +115,8 @@ fn mc_ready_waits_for_exit_codes_seen_after_the_last_edit() {
     let run = Run::at_gate("hello // TODO\n");
     let blocked = || rules(&run.would_run("node mc.js ready 7 Done")).contains(&"gate-not-passed");
     assert!(run.project.run(&["exec", "--", "true"]).ok().stderr.contains("does not count"));
-    let input = json!({"command": "sh lint.sh"});
-    run.send(json!({"type": "tool_result", "tool": "exec", "input": input, "exit_code": 0, "witnessed": true}));
+    let input = json!({"command": "sh lint.sh | tail"});
+    run.send(json!({"type": "tool_result", "tool": "bash", "input": input, "exit_code": 0, "witnessed": true}));
     run.exec("types.sh").ok();
     assert_eq!(run.status()["due"], json!(["sh lint.sh"]));
     assert_eq!(run.exec("lint.sh").code, 1);

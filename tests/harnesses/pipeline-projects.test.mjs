@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { test } from "node:test";
-import { REPOSITORY, createProject, say, shell, write } from "./rig/index.mjs";
+import { HARNESSES, REPOSITORY, createProject, say, shell, write } from "./rig/index.mjs";
 
 const MODULES = join(import.meta.dirname, "node_modules");
 /** uv locks for every platform, and on Windows pytest needs colorama. */
@@ -92,7 +92,6 @@ for (const [kind, { harness, create, pattern, tests, source, faulty, sound, gate
     await project.must("harness-host", ["install", harness]);
     const hash = (await project.must("harness-host", ["pipeline", "spec-hash", "-"], { input: SPEC })).stdout.trim();
     const plan = `specHash: "${hash}"\ntasks:\n  - {id: greet, description: Greet, doneCriteria: [{type: tests_pass, pattern: ${pattern}}]}\n`;
-    const run = (command) => shell(`harness-host exec -- ${command}`);
     const whenDue = (due, step) => async (request) => (assert.deepEqual((await status(project)).due, due, request.latest), step);
     const [catcher, complaint] = catches;
     const script = [
@@ -101,14 +100,14 @@ for (const [kind, { harness, create, pattern, tests, source, faulty, sound, gate
       write(...rest.test),
       shell(`cat > ${source} <<'END'\n${faulty}END`),
       shell("harness-host pipeline done greet"),
-      whenDue([tests], run(tests)),
+      whenDue([tests], shell(tests)),
       shell(`echo '${PASS}' | harness-host pipeline verdict -`),
-      whenDue(gate, run(gate[1 - catcher])),
-      run(gate[catcher]),
+      whenDue(gate, shell(gate[1 - catcher])),
+      shell(gate[catcher]),
       (request) => (assert.match(request.latest, complaint), say("The gate has passed.")),
       whenDue([gate[catcher]], shell(`cat > ${source} <<'END'\n${sound}END`)),
-      whenDue(gate, run(gate[0])),
-      run(gate[1]),
+      whenDue(gate, shell(gate[0])),
+      shell(gate[1]),
       whenDue([], write(`wiki/runs/${hash}.md`, "---\ntitle: Greeting\n---\nIt greets by name.\n")),
       say("Finished."),
     ];
@@ -120,9 +119,9 @@ for (const [kind, { harness, create, pattern, tests, source, faulty, sound, gate
   });
 }
 
-test("a run's own files and the installed skills draw no word from biome and prettier", async (t) => {
-  const files = { "package.json": '{ "devDependencies": { "@biomejs/biome": "2", "prettier": "3" } }\n', "a.ts": "export const a = 1;\n" };
-  const project = await createProject(t, { files, install: "claude" });
+test("what install and a run write draws no word from biome, prettier and ruff", async (t) => {
+  const project = await createProject(t, { install: HARNESSES });
+  project.write({ "package.json": { devDependencies: { "@biomejs/biome": "2", prettier: "3" } } });
   const hash = (await project.must("harness-host", ["pipeline", "spec-hash", "-"], { input: SPEC })).stdout.trim();
   const plan = `specHash: '${hash}'\ntasks:\n- {id: a, description: A, doneCriteria: [{type: spec_requirement, requirement: A}]}\n`;
   await project.run("claude", "/harness greet people", [
@@ -131,9 +130,13 @@ test("a run's own files and the installed skills draw no word from biome and pre
     shell(`harness-host pipeline done a && echo '${PASS}' | harness-host pipeline verdict -`),
   ]);
   assert.equal((await status(project)).phase, "p20-gate");
-  const skills = entries(project.path(".claude/skills")).filter((path) => basename(path).startsWith("harness-"));
-  await project.must(join(MODULES, ".bin/biome"), ["check", "a.ts", ".harness", "wiki"]);
-  await project.must(join(MODULES, ".bin/prettier"), ["--check", ".harness", "wiki", ...skills]);
+  const { uv, wheels } = pythonTools();
+  const ruff = (...args) => project.must(uv, ["tool", "run", "--offline", "--find-links", wheels, "ruff", ...args]);
+  await ruff("check", ".");
+  await ruff("format", "--check", ".");
+  await project.must(join(MODULES, ".bin/prettier"), ["--check", "."]);
+  project.write({ "package.json": "{}\n" });
+  await project.must(join(MODULES, ".bin/biome"), ["check", "--error-on-warnings", "."]);
 });
 
 test("claude: the printed permissions allow a run's commands, and nothing else through exec", async (t) => {

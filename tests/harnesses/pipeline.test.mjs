@@ -124,6 +124,31 @@ for (const harness of HARNESSES) {
 
 test("codex: a whole run in the sandbox", (t) => wholeRun(t, "codex", inCodexSandbox));
 
+test("claude: a run goes on in a worktree that is entered mid-session", async (t) => {
+  const project = await createProject(t, { install: "claude", files: { ...FILES, "early.sh": "touch early.txt\n" }, config });
+  const tree = ".claude/worktrees/greet";
+  const script = [
+    write(`.harness/specs/${HASH}.yaml`, `${JSON.stringify(SPEC)}\n`),
+    raw("EnterWorktree", { name: "greet" }),
+    write(`${tree}/greet.mjs`, "too early\n"),
+    after(/write the plan first/, shell("sh early.sh")),
+    after(/early\.txt changed before there was a plan/, shell("rm early.txt && git clean -fdX")),
+    write(`${tree}/.harness/plans/${HASH}.yaml`, PLAN),
+    after(/Next task `greet`/, write(`${tree}/greet.mjs`, `${GERMAN}\n`)),
+    done("greet"),
+    shell("node --test greet.test.mjs"),
+    done("explain"),
+    after(/phase l4-verify/, verdict([])),
+    after(/phase p20-gate/, shell("sh lint.sh && node --check greet.mjs")),
+    after(/phase l5-l8-trace/, write(`${tree}/wiki/runs/${HASH}.md`, "---\ntitle: Greeting\n---\nIt greets.\n")),
+    after(/run is complete/, say("Finished.")),
+  ];
+  const { requests } = await project.run("claude", "/harness greet people", script);
+  assert.equal(requests.length, script.length);
+  assert.deepEqual(await status(project), { phase: "idle" });
+  assert.deepEqual(["greet.mjs", `${tree}/.harness/specs/${HASH}.yaml`].map(project.exists), [false, true]);
+});
+
 test("pi: harness_ask opens a dialog", async (t) => {
   const project = await createProject(t, { install: "pi" });
   const { requests } = await project.model([tool("harness_ask", { questions })]);
