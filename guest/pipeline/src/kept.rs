@@ -25,13 +25,15 @@ pub fn read(project: Project, owner: &str, name: &str) -> Option<Vec<u8>> {
 
 pub fn write(project: Project, owner: &str, name: &str, contents: &[u8]) -> Result<()> {
     let (own, local) = places(project, owner, name);
-    if own.is_none_or(|path| files::write(&path, contents).is_err()) {
+    if own
+        .filter(|_| project.can_write_own())
+        .is_none_or(|path| files::write(&path, contents).is_err())
+    {
         files::write(&local, contents)?;
     }
     Ok(())
 }
 
-/// A command in a sandbox cannot do this, and leaves it to the next hook.
 pub fn drop_own(project: Project, owners: [&str; 2]) {
     let Some(folder) = project.own("kept") else { return };
     for entry in files::list_dir(&folder).unwrap_or_default() {

@@ -45,6 +45,11 @@ impl<'a> Project<'a> {
     pub fn own(&self, name: &str) -> Option<String> {
         Some(format!("{}/{name}", self.cx.own_dir()?))
     }
+
+    /// A command in a sandbox cannot.
+    pub fn can_write_own(&self) -> bool {
+        self.cx.own_dir().is_some_and(|folder| files::make_dir(&folder).is_ok())
+    }
 }
 
 /// Whether `path` is `folder` or lies below it.

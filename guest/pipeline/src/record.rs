@@ -107,7 +107,9 @@ fn local_path(project: Project, id: &str) -> String {
 pub fn share(project: Project, id: &str) -> bool {
     let (local, own) = (local_path(project, id), project.own(&format!("history/{id}.json")));
     match (files::read(&local), own.as_deref().map(|own| (own, files::read(own)))) {
-        (Ok(record), Some((own, Err(_)))) => drop(files::write(own, record)),
+        (Ok(record), Some((own, Err(_)))) if project.can_write_own() => {
+            drop(files::write(own, record))
+        }
         (Err(_), Some((_, Ok(record)))) => drop(files::write(&local, record)),
         (local, _) => return local.is_ok(),
     }

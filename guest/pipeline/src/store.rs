@@ -145,7 +145,11 @@ fn end(project: Project, run: &Run, outcome: &str) -> Result<()> {
     if run.is_at_home(project.cx) { remove_local(project) } else { Ok(()) }
 }
 
+/// A command in a sandbox leaves this to the next hook.
 fn remove_own(project: Project, run: &Run) {
+    if !project.can_write_own() {
+        return;
+    }
     kept::drop_own(project, [&run.id, run.hash()]);
     let _ = own_path(project, run).map(|path| files::remove(&path));
 }
@@ -195,7 +199,7 @@ impl Stored {
         }
         self.run.revision += 1;
         let text = sealed::text(&self.run)?;
-        let own = own_path(project, &self.run);
+        let own = own_path(project, &self.run).filter(|_| project.can_write_own());
         let is_safe = own.is_some_and(|path| files::write(&path, &text).is_ok());
         if is_at_home && self.has_local || !is_safe && !self.is_crowded {
             hide_folder(project)?;

@@ -1,6 +1,6 @@
 //! The project's files as they stand, which shows an edit whoever made it.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use harness_policy::files::{self, Entry};
 use harness_policy::repo::{self, ChangedFile, Changes, FileState};
@@ -89,7 +89,7 @@ fn changed(project: Project, folder: &str, since: Option<&str>) -> Seen<Vec<File
     let untracked = listed.iter().filter(|file| file.state == FileState::Untracked);
     let caches: Vec<_> = untracked.filter_map(|file| file.path.strip_suffix(CACHE_TAG)).collect();
     let (litter, paperwork) = (Ignored::litter(), project.paperwork());
-    let mut found = Vec::new();
+    let (mut found, mut inner) = (Vec::new(), submodules(folder));
     for file in &listed {
         let absolute = file.path.trim_end_matches('/');
         let path = project.cx.relative(absolute);
@@ -106,11 +106,25 @@ fn changed(project: Project, folder: &str, since: Option<&str>) -> Seen<Vec<File
                 modified: file.modified_unix_ms,
                 is_untracked: file.state == FileState::Untracked,
             });
-        } else if absolute != folder && holds_repository(absolute) {
-            found.extend(changed(project, absolute, None)?);
+        } else if absolute != folder {
+            inner.insert(absolute.to_owned());
         }
     }
+    for folder in inner.iter().filter(|folder| holds_repository(folder)) {
+        found.extend(changed(project, folder, None)?);
+    }
     Ok(found)
+}
+
+/// Git is not asked to look into these.
+fn submodules(folder: &str) -> BTreeSet<String> {
+    let contents = files::read(&format!("{folder}/.gitmodules")).unwrap_or_default();
+    let contents = String::from_utf8_lossy(&contents);
+    let settings = contents.lines().filter_map(|line| line.split_once('='));
+    let paths = settings.filter(|(key, _)| key.trim().eq_ignore_ascii_case("path"));
+    let paths = paths.map(|(_, path)| path.trim().trim_matches('"'));
+    let leads_down = |path: &&str| path.split('/').all(|name| !matches!(name, "" | "." | ".."));
+    paths.filter(leads_down).map(|path| format!("{folder}/{path}")).collect()
 }
 
 /// A submodule or a nested clone is part of the project; another worktree is not.

@@ -39,6 +39,9 @@ impl Context {
 
     /// A folder that only this policy reads and writes, with no grant. It is outside the project, so
     /// it outlasts `git clean`, and all the project's worktrees share it. `$own/` in a glob.
+    ///
+    /// A command in an agent's sandbox can only read it; [`make_dir`](crate::files::make_dir) of
+    /// the folder itself fails there.
     pub fn own_dir(&self) -> Option<String> {
         self.extra().own_dir
     }

@@ -217,6 +217,11 @@ impl Files {
     pub(super) fn make_dir(&mut self, path: &str) -> Result<()> {
         let real = self.view.resolve(&self.absolute(path)?)?;
         allow(self.access().makes_folder(&real))?;
+        // This is how a policy learns that it runs in an agent's sandbox, before its commit fails.
+        let own = self.named.own.as_ref().filter(|_| self.view.hidden.is_none());
+        if own.is_some_and(|own| self.view.resolve(own).is_ok_and(|own| own == real)) {
+            tempfile::tempfile_in(real.ancestors().find(|it| it.is_dir()).unwrap_or(&real))?;
+        }
         match self.kind(&real)? {
             Some(NodeKind::Dir) => Ok(()),
             Some(_) => Err(Failure::Exists),

@@ -68,11 +68,14 @@ fn an_edit_before_the_plan_is_found_however_it_was_made() {
             "git reset -q HEAD~ && git restore src/old.ts",
         ),
         ("echo x >> lib/a.ts", "git -C lib restore a.ts"),
+        ("echo x >> module/a.ts", "git -C module restore a.ts"),
     ] {
         let project = repository();
         project.write("edit.sh", script);
         project.write("lib/a.ts", "a\n");
         sh(&project, "cd lib && git init -q && git add -A && git commit -qm Start").ok();
+        sh(&project, "git -c protocol.file.allow=always submodule add -q ./lib module").ok();
+        sh(&project, "git commit -qm Module").ok();
         let run = Run::start(project, ".harness");
         assert_eq!(rules(&run.shell("sh types.sh; git switch -qc work")), [""; 0]);
         let verdict = run.shell("sh edit.sh");
