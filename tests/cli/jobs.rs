@@ -100,6 +100,39 @@ fn twenty_jobs_at_once_keep_twenty_whole_records() {
 }
 
 #[test]
+fn a_run_is_done_only_when_its_verify_command_passes() {
+    let project = with_agent();
+    let check = "echo looked >> log; [ -e built ] || { echo not built >&2; exit 4; }";
+    let start = |work: &str| act(&project, work, &["start", "--json", "--verify", check, "work"]);
+    let failed = start("");
+    let record = failed.json();
+    assert_eq!(
+        (failed.code, &record["status"], &record["cause"]),
+        (1, &json!("failed"), &json!("verify"))
+    );
+    assert!(
+        record["reason"].as_str().unwrap().ends_with("(exit status: 4)\nnot built"),
+        "{record}"
+    );
+    assert_eq!(start("touch built").ok().json()["status"], "done");
+    assert_eq!(start("exit 1").json()["cause"], "provider");
+    assert_eq!(project.read("log").lines().count(), 2);
+    act(&project, "", &["start", "--verify", " ", "work"]).fails_with("to verify with is empty");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn cancelling_ends_a_verify_command_too() {
+    let project = with_agent();
+    let check = format!("PATH=/usr/bin:/bin; {UNRULY}");
+    project.write("run.json", json!({"prompt": "work", "verify": check}).to_string());
+    let id = id(act(&project, "", &["start", "--background", "--spec", "run.json"]));
+    eventually(|| project.root.join("ready").exists());
+    let record = project.run(&["jobs", "cancel", &id, "--json"]).ok().json();
+    assert_eq!((&record["status"], survivors(&project)), (&json!("cancelled"), 0));
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn cancel_leaves_no_process() {
     let project = with_agent();

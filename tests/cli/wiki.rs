@@ -137,6 +137,20 @@ fn init_waits_for_its_job_and_builds_on_pages_only_when_forced() {
 }
 
 #[test]
+fn one_setting_names_the_folder_for_the_wikis_jobs_and_the_pipeline() {
+    let released = json!({"policies": {"pipeline": {"settings": {"wiki": "docs/memory"}}}});
+    for config in [json!({"wiki": {"folder": "docs/memory"}}), released] {
+        let project = with_agent();
+        project.configure(config);
+        act(&project, "", &["wiki", "garden", "--yes"]).fails_with("no wiki in docs/memory");
+        let write = |path| json!({"type": "tool_call", "tool": "write", "input": {"path": path}});
+        let start = json!({"type": "before_agent_start", "prompt": "/harness greet"});
+        let verdicts = project.replay(&[start, write("docs/memory/a.md"), write("wiki/a.md")]);
+        assert_eq!([&verdicts[1]["decision"], &verdicts[2]["decision"]], ["pass", "block"]);
+    }
+}
+
+#[test]
 fn a_project_cannot_put_its_wiki_outside_the_workspace() {
     let project = with_agent();
     symlink(&project.home, project.root.join("link")).unwrap();
@@ -205,6 +219,7 @@ fn capture_finds_this_projects_transcripts() {
     for (flags, expected) in [
         (&[][..], &["aaa"][..]),
         (&["--all"], &["aaa", "rollout-bbb", "time_ccc"]),
+        (&["--all-apps", "--all", "--yes"], &["aaa", "rollout-bbb", "time_ccc"]),
         (&["--limit", "2"], &["aaa", "rollout-bbb"]),
         (&["--since", "1w"], &["aaa", "rollout-bbb"]),
         (&["--since", "2001-01-01", "--app", "pi"], &["time_ccc"]),

@@ -14,7 +14,7 @@ use crate::jobs::record::{Cause, Ending, JobRecord};
 use crate::jobs::store::JobStore;
 use crate::jobs::supervisor;
 use crate::store::Folders;
-use crate::{limits, text, wiki};
+use crate::{Host, limits, text, wiki};
 
 /// Run an agent headless under the policies, and keep a record of it
 ///
@@ -33,6 +33,9 @@ pub struct Start {
     /// The role that the policies know the agent by
     #[arg(long)]
     role: Option<String>,
+    /// A shell line to run once the agent has finished; the run fails unless it exits with 0
+    #[arg(long, value_name = "COMMAND")]
+    verify: Option<String>,
     /// Detach, and print the run's id
     #[arg(long)]
     background: bool,
@@ -86,6 +89,7 @@ impl Start {
             None => {}
         }
         spec.role = self.role.or(spec.role);
+        spec.verify = self.verify.or(spec.verify);
         if let Some(tools) = self.tools {
             spec.tools = Some(tools.into_iter().map(ToolRequest::Named).collect());
         }
@@ -101,7 +105,9 @@ impl Start {
             .workspace
             .clone()
             .unwrap_or_else(|| Folders::find_workspace(&spec.cwd).to_owned());
-        let folders = prepare(&Global { workspace: Some(workspace), ..global.clone() })?;
+        let folders = Folders::clone(
+            &prepare(&Global { workspace: Some(workspace), ..global.clone() })?.folders,
+        );
         // Hooks find their project from where they run.
         ensure!(
             Folders::owns(&folders.workspace, &spec.cwd),
@@ -125,13 +131,13 @@ fn piped_prompt() -> Result<String> {
 }
 
 /// The project, once it is known that a run may start in it.
-pub fn prepare(global: &Global) -> Result<Folders> {
+pub fn prepare(global: &Global) -> Result<Host> {
     if let Some(run) = Supervision::of_this_process() {
         bail!("a run cannot start another, and this is inside {}", run.id);
     }
     let host = open_strictly(global.options())?;
     host.warm()?;
-    Ok(Folders::clone(&host.folders))
+    Ok(host)
 }
 
 impl Launch {

@@ -62,6 +62,9 @@ pub struct Search {
     /// Only this harness's sessions
     #[arg(long, value_parser = super::harness_name::any())]
     app: Option<AnyHarness>,
+    /// Every harness's sessions, which is the default
+    #[arg(long, conflicts_with = "app")]
+    all_apps: bool,
     /// The session with this id
     #[arg(long, value_name = "ID")]
     session: Option<String>,
@@ -87,6 +90,9 @@ pub struct Job {
     /// In place of the operation's prompt, this one from the project's prompts folder
     #[arg(long, value_name = "NAME")]
     prompt: Option<String>,
+    /// Accepted for scripts; these commands ask no question
+    #[arg(long, short)]
+    yes: bool,
     #[command(flatten)]
     launch: Launch,
 }
@@ -111,8 +117,10 @@ fn existing(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 
 impl WikiCommand {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        let folders = start::prepare(global)?;
-        let wiki = Wiki::configured(&folders)?;
+        let host = start::prepare(global)?;
+        let wiki = Wiki::configured(&host.folders, &host.plan)?;
+        let folders = Folders::clone(&host.folders);
+        drop(host);
         let folder = wiki.folder.display();
         let (job, operation, kind, targets) = match self {
             Self::Init { force, job } => {

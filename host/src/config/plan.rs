@@ -57,6 +57,8 @@ pub struct Policy {
     pub broken: Option<String>,
     /// JSON.
     pub settings: String,
+    /// Its setting of the format `wiki-folder`, where that is set.
+    pub wiki_folder: Option<String>,
     pub grants: Grants,
     pub rules: BTreeMap<String, Level>,
     pub ignore: Vec<(String, Vec<String>)>,

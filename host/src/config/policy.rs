@@ -104,8 +104,10 @@ impl Resolver<'_> {
             }
         }
         let mut entry = entry.unwrap_or_default();
+        let mut wiki_folder = None;
         let keys = schema["properties"].as_object().into_iter().flatten();
         for (key, _) in keys.filter(|(_, field)| schema::has_format(field, &["wiki-folder"])) {
+            wiki_folder = vouched.get(key).and_then(Value::as_str).map(str::to_owned);
             let Some((wiki, _)) = self.host_setting(layers, "wiki", |config| config.wiki.as_ref())
             else {
                 continue;
@@ -132,6 +134,7 @@ impl Resolver<'_> {
             broken: cause.map(|cause| Failure::unloadable(&source, &cause).to_string()),
             source,
             settings: "{}".to_owned(),
+            wiki_folder,
             grants: entry.grants.unwrap_or_default(),
             rules: entry.rules,
             ignore: entry.ignore.into_iter().collect(),

@@ -65,7 +65,7 @@ impl Attempt<'_, '_> {
     fn watch(mut self) -> Result<Outcome> {
         // The hook at which the run stops is kept waiting until the agent is gone.
         let mut _waiting = None;
-        while self.outcome.is_none() && !self.agent.has_ended()? {
+        while self.outcome.is_none() && !self.agent.keeper.has_ended()? {
             let reported = self.agent.reports.recv_timeout(TICK).ok();
             self.catch_up()?;
             if self.outcome.is_none() {
@@ -77,7 +77,7 @@ impl Attempt<'_, '_> {
             let _ = hook.write_all(refusal.unwrap_or_default().as_bytes());
             _waiting = self.outcome.is_some().then_some(hook);
         }
-        let status = self.agent.end()?;
+        let status = self.agent.keeper.end()?;
         self.catch_up()?;
         self.close_reply()?;
         Ok(self.outcome.take().unwrap_or_else(|| Outcome::End(self.own_ending(status))))

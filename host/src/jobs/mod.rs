@@ -13,6 +13,7 @@ pub mod record;
 pub mod store;
 pub mod supervisor;
 mod tally;
+mod verify;
 
 use std::time::Duration;
 

@@ -63,6 +63,7 @@ pub enum Cause {
     Login,
     Provider,
     Supervisor,
+    Verify,
 }
 
 #[derive(Clone, Debug)]

@@ -14,6 +14,7 @@ use super::event::JobEvent;
 use super::log::{Log, LogLine};
 use super::record::{Cause, Ending, JobRecord, Status};
 use super::store::JobStore;
+use super::verify::verify;
 use super::{TICK, keeper};
 use crate::store::Folders;
 use crate::text::count;
@@ -114,6 +115,7 @@ impl Supervisor<'_> {
         let mut prompt = self.record.spec.prompt.clone();
         loop {
             let (reason, briefing) = match attempt(self, &prompt)? {
+                Outcome::End(Ending::Finished) => return verify(self),
                 Outcome::End(ending) => return Ok(ending),
                 Outcome::Restart { reason, briefing } => (reason, briefing),
             };

@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use self::page::Page;
-use crate::config::Inputs;
+use crate::config::{Inputs, Plan};
 use crate::events::path;
 use crate::limits;
 use crate::store::{Folders, disk};
@@ -49,11 +49,14 @@ pub struct Wiki {
 }
 
 impl Wiki {
-    pub fn configured(folders: &Folders) -> Result<Self> {
+    /// Without `wiki.folder`, the folder that a policy has been given for it.
+    pub fn configured(folders: &Folders, plan: &Plan) -> Result<Self> {
         let inputs = Inputs::read(folders, true);
         let layers = [inputs.project(folders), inputs.user(folders)];
         let named = layers.iter().find_map(|layer| layer.as_ref()?.config.wiki.as_ref());
-        Self::at(folders, Path::new(named.map_or(DEFAULT_FOLDER, |wiki| &wiki.folder)))
+        let of_policy = || plan.policies.iter().find_map(|policy| policy.wiki_folder.as_deref());
+        let folder = named.map(|wiki| wiki.folder.as_str()).or_else(of_policy);
+        Self::at(folders, Path::new(folder.unwrap_or(DEFAULT_FOLDER)))
     }
 
     /// A cloned project chooses this folder and the links on the way to it, so both are checked.

@@ -56,6 +56,15 @@ impl Harness for Adapter {
         "Claude Code"
     }
 
+    fn after_install(&self, _scope: &Scope) -> Option<&'static str> {
+        Some(
+            "To spare a /harness run its prompts, allow `Bash(harness-host pipeline done:*)`, \
+             `Bash(harness-host exec -- CHECK)` for each of your checks, and the rest that \
+             `harness-host pipeline permissions` prints. Never allow `harness-host:*` or \
+             `harness-host exec:*`: `exec` runs any command, past your deny rules.",
+        )
+    }
+
     fn folder(&self, scope: &Scope) -> PathBuf {
         scope.movable(".claude", FOLDER_VARIABLE)
     }

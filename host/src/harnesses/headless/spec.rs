@@ -33,6 +33,8 @@ pub struct Spec {
     pub mcp_servers: BTreeMap<String, serde_json::Map<String, Value>>,
     pub limits: Limits,
     pub output: Output,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verify: Option<String>,
     pub metadata: serde_json::Map<String, Value>,
 }
 
@@ -174,6 +176,10 @@ impl Spec {
     /// Refuses what no provider could do.
     pub fn check(&self) -> Result<()> {
         ensure!(!self.prompt.trim().is_empty(), "the prompt is empty");
+        ensure!(
+            self.verify.as_ref().is_none_or(|it| !it.trim().is_empty()),
+            "the command to verify with is empty"
+        );
         let Choice { model, effort, .. } = self.choice()?;
         for (key, name) in [("model", model), ("effort", effort), ("role", &self.role)] {
             if let Some(name) = name.as_ref().filter(|it| it.is_empty() || it.starts_with('-')) {
