@@ -119,25 +119,31 @@ for (const [kind, { harness, create, pattern, tests, source, faulty, sound, gate
   });
 }
 
-test("what install and a run write draws no word from biome, prettier and ruff", async (t) => {
-  const project = await createProject(t, { install: HARNESSES });
-  project.write({ "package.json": { devDependencies: { "@biomejs/biome": "2", prettier: "3" } } });
-  const hash = (await project.must("harness-host", ["pipeline", "spec-hash", "-"], { input: SPEC })).stdout.trim();
-  const plan = `specHash: '${hash}'\ntasks:\n- {id: a, description: A, doneCriteria: [{type: spec_requirement, requirement: A}]}\n`;
-  await project.run("claude", "/harness greet people", [
-    write(`.harness/specs/${hash}.yaml`, SPEC),
-    write(`.harness/plans/${hash}.yaml`, plan),
-    shell(`harness-host pipeline done a && echo '${PASS}' | harness-host pipeline verdict -`),
-  ]);
-  assert.equal((await status(project)).phase, "p20-gate");
-  const { uv, wheels } = pythonTools();
-  const ruff = (...args) => project.must(uv, ["tool", "run", "--offline", "--find-links", wheels, "ruff", ...args]);
-  await ruff("check", ".");
-  await ruff("format", "--check", ".");
-  await project.must(join(MODULES, ".bin/prettier"), ["--check", "."]);
-  project.write({ "package.json": "{}\n" });
-  await project.must(join(MODULES, ".bin/biome"), ["check", "--error-on-warnings", "."]);
-});
+const FORMATTERS = {
+  biome: { name: "@biomejs/biome", mend: ["check", "--write", "."], check: ["check", "--error-on-warnings", "."] },
+  prettier: { name: "prettier", mend: ["--write", "."], check: ["--check", "."] },
+};
+
+for (const [formatter, { name, mend, check }] of Object.entries(FORMATTERS)) {
+  test(`what install and a run write draws no word from ${formatter} and ruff`, async (t) => {
+    const project = await createProject(t, { files: { "package.json": { devDependencies: { [name]: "*" } } } });
+    await project.must(join(MODULES, ".bin", formatter), mend);
+    for (const harness of HARNESSES) await project.must("harness-host", ["install", harness]);
+    const hash = (await project.must("harness-host", ["pipeline", "spec-hash", "-"], { input: SPEC })).stdout.trim();
+    const plan = `specHash: '${hash}'\ntasks:\n- {id: a, description: A, doneCriteria: [{type: spec_requirement, requirement: A}]}\n`;
+    await project.run("claude", "/harness greet people", [
+      write(`.harness/specs/${hash}.yaml`, SPEC),
+      write(`.harness/plans/${hash}.yaml`, plan),
+      shell(`harness-host pipeline done a && echo '${PASS}' | harness-host pipeline verdict -`),
+    ]);
+    assert.equal((await status(project)).phase, "p20-gate");
+    const { uv, wheels } = pythonTools();
+    const ruff = (...args) => project.must(uv, ["tool", "run", "--offline", "--find-links", wheels, "ruff", ...args]);
+    await ruff("check", ".");
+    await ruff("format", "--check", ".");
+    await project.must(join(MODULES, ".bin", formatter), check);
+  });
+}
 
 test("claude: the printed permissions allow a run's commands, and nothing else through exec", async (t) => {
   const config = { policies: { pipeline: { settings: { gate: { commands: ["touch checked"] }, testCommand: "mkdir -p" } } } };

@@ -5,8 +5,7 @@ use std::ops::Range;
 use anyhow::{Context, Result, bail, ensure};
 use jsonc_parser::common::Ranged;
 use jsonc_parser::tokens::Token;
-use serde::Serialize;
-use serde_json::{Serializer, Value, json, ser::PrettyFormatter};
+use serde_json::{Value, json};
 
 use super::jsonc;
 
@@ -22,6 +21,28 @@ struct Container {
 pub struct JsonText {
     text: String,
     value: Value,
+}
+
+/// As formatters write it: a list of plain values stays on one line.
+fn pretty(value: &Value, unit: &str) -> String {
+    let block = |open: char, items: Vec<String>, close: char| {
+        let inside = format!("\n{}", items.join(",\n")).replace('\n', &format!("\n{unit}"));
+        format!("{open}{inside}\n{close}")
+    };
+    match value {
+        Value::Object(members) if !members.is_empty() => {
+            let member = |(key, value)| format!("{}: {}", json!(key), pretty(value, unit));
+            block('{', members.iter().map(member).collect(), '}')
+        }
+        Value::Array(items) => {
+            let texts: Vec<_> = items.iter().map(|item| pretty(item, unit)).collect();
+            match items.iter().any(|item| item.is_object() || item.is_array()) {
+                true => block('[', texts, ']'),
+                false => format!("[{}]", texts.join(", ")),
+            }
+        }
+        _ => value.to_string(),
+    }
 }
 
 impl JsonText {
@@ -106,11 +127,7 @@ impl JsonText {
         let Container { inside, children } = self.container(pointer)?;
         let (unit, depth) = (self.indent_unit(), pointer.matches('/').count());
         let line = |depth| format!("\n{}", unit.repeat(depth));
-        let mut pretty = Vec::new();
-        let formatter = PrettyFormatter::with_indent(unit.as_bytes());
-        value.serialize(&mut Serializer::with_formatter(&mut pretty, formatter))?;
-        let item =
-            format!("\n{label}{}", String::from_utf8(pretty)?).replace('\n', &line(depth + 1));
+        let item = format!("\n{label}{}", pretty(value, &unit)).replace('\n', &line(depth + 1));
 
         // After any comment that follows the last child.
         let end = inside.start + self.text[inside.clone()].trim_end().len();

@@ -2,6 +2,7 @@
 
 mod changes;
 mod entries;
+mod formatters;
 mod receipt;
 mod registration;
 
@@ -14,6 +15,7 @@ use anyhow::Result;
 pub use self::changes::FileChange;
 pub(super) use self::changes::{read_if_present, read_settings, write};
 pub use self::entries::{Hooks, McpServer, Template};
+use self::formatters::Biome;
 use self::receipt::Receipt;
 pub use self::registration::{InJson, Registration, items};
 use super::{ALL, AnyHarness, Scope, wiring};
@@ -27,6 +29,7 @@ fn files(harness: AnyHarness, scope: &Scope, program: &str) -> Result<Files> {
     if let Scope::Project(root) = scope {
         files.extend(wiring::embedded("templates/issues", root.join(".github/ISSUE_TEMPLATE")));
     }
+    files.extend(Biome::of(scope).map(|biome| biome.exclusions(&files)).unwrap_or_default());
     Ok(files)
 }
 
@@ -72,11 +75,12 @@ impl Installation {
         for (path, entries) in settings(harness, scope) {
             let mut found_empty = Vec::new();
             let change = FileChange::edit(path.clone(), |text| {
-                let mut text = text.to_owned();
+                let mut added = text.to_owned();
                 for entry in entries {
-                    text = entry.add(&text, &program, &mut found_empty)?;
+                    added = entry.add(&added, &program, &mut found_empty)?;
                 }
-                Ok(Some(text))
+                let biome = Biome::of(scope).filter(|_| text.is_empty() && added.starts_with('{'));
+                Ok(Some(biome.iter().fold(added, |added, biome| biome.indent(added))))
             })?;
             if change
                 .before

@@ -60,6 +60,11 @@ impl Harness for Adapter {
     fn files(&self, scope: &Scope, program: &str) -> Result<Files> {
         let mut files = package::files(&package_folder(scope), program)?;
         files.extend(embedded("agents", self.folder(scope).join("agents")));
+        if scope.is_project() {
+            // The project's prettier leaves a file without this pragma alone.
+            let sign = b"{ \"parser\": \"markdown\", \"requirePragma\": true }\n";
+            files.insert(package_folder(scope).join(".prettierrc"), sign.into());
+        }
         Ok(files)
     }
 
