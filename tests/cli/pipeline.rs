@@ -56,7 +56,9 @@ impl Run {
 
     fn send(&self, mut event: Value) -> Value {
         event["session"] = json!("owner");
-        self.project.serve().send(event)
+        let verdict = self.project.serve().send(event);
+        assert!(!rules(&verdict).contains(&"policy-failed"), "{verdict}");
+        verdict
     }
 
     #[track_caller]

@@ -234,5 +234,5 @@ fn capture_finds_this_projects_transcripts() {
     }
     capture(&["--session", "other"]).fails_with("no transcript of");
     capture(&["--since", "lately"]).fails_with("use a time such as");
-    assert_eq!(fs::read_dir(project.root.join(".harness/runs")).unwrap().count(), 2 * 8 + 1);
+    assert_eq!(fs::read_dir(project.root.join(".harness/runs")).unwrap().count(), 2 * 9 + 1);
 }

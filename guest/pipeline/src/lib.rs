@@ -65,6 +65,7 @@ impl Policy for Pipeline {
             .checks(["$harness/specs/*.{yaml,yml}", "$harness/plans/*.{yaml,yml}"])
             .reads(["**".to_owned(), state("**"), format!("{}/**", self.wiki())])
             .writes([state("pipeline/**"), format!("{}/consensus/**", self.wiki())])
+            .writes([state("specs/*.yaml"), state("plans/*.yaml")])
             .writes(formatters::SIGNS.map(|(_, name, _)| state(name)))
             .asks_repo()
             .commands(commands::all())

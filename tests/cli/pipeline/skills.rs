@@ -37,8 +37,10 @@ fn example(file: &str, language: &str) -> String {
 
 /// A run on the skills' own examples, with its first task open, and the spec's hash.
 fn run_of_examples() -> (Run, String) {
-    let run = Run::start(Project::new(), ".harness");
-    run.project.write("package.json", r#"{"scripts": {"test": "vitest"}}"#);
+    let project = Project::new();
+    project.write("package.json", r#"{"scripts": {"test": "vitest"}}"#);
+    project.write("notes.md", "A note.\n");
+    let run = Run::start(project, ".harness");
     let spec = example("skills/harness-spec/SKILL.md", "yaml");
     let hash = run.project.pipe(&["pipeline", "spec-hash", "-"], &spec).ok().stdout;
     let hash = hash.trim().to_owned();
@@ -82,7 +84,6 @@ fn every_command_that_a_skill_quotes_runs() {
     assert!(commands.contains("harness-host wiki garden"), "{commands:#?}");
     for quoted in commands {
         let (Run { project, .. }, hash) = run_of_examples();
-        project.write("notes.md", "A note.\n");
         if quoted.contains("house-rules") || quoted.contains("SESSION.jsonl") {
             let rules = example("skills/house-rules/SKILL.md", "toml");
             project.write(".harness/house-rules.toml", rules);
