@@ -9,8 +9,12 @@ use serde_json::json;
 use super::Run;
 use crate::support::{BINARY, Output, Project, lines, repository};
 
-/// Named in a sentence, without their arguments.
-const MENTIONS: [&str; 2] = ["harness-host exec --", "harness-host gates set"];
+/// Named in a sentence without their arguments, or only for a project that is held.
+const MENTIONS: [&str; 3] = [
+    "harness-host exec --",
+    "harness-host gates set",
+    "harness-host gates restore Department/Name",
+];
 
 /// What follows `harness-host` in the code spans and code blocks of a folder's Markdown files.
 fn quoted_commands(folder: &Path, commands: &mut BTreeSet<String>) {
