@@ -54,7 +54,8 @@ fn hook(binary: &Path, rules: usize, lines: &'static [&str]) -> Result<impl FnMu
         fs::write(folder.join("house-rules.toml"), (0..rules).map(rule).collect::<String>())?;
         let user = scratch.home.join(".config/harness-host");
         fs::create_dir_all(&user)?;
-        fs::write(user.join("safety.toml"), "")?;
+        let config = json!({"policies": {"safety": {"mode": "enforce"}}});
+        fs::write(user.join("config.json"), config.to_string())?;
         for line in ["tool0 add --global x", "git push --force origin work"] {
             let event = json!({"type": "tool_call", "tool": "bash", "input": {"command": line}});
             fs::write(scratch.home.join("event.jsonl"), event.to_string())?;

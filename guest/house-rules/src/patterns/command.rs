@@ -5,6 +5,9 @@ use policy_common::git::{Arguments, Git};
 
 use super::{name, options};
 
+/// Words of so many harmless lines that they make poor clues.
+const EVERYDAY: [&str; 7] = ["git", "test", "build", "check", "status", "diff", "list"];
+
 pub fn check(pattern: &str) -> Result<(), String> {
     let is_operator =
         |word: &str| matches!(word, "&&" | "&" | ">" | ">>" | "<") || word.ends_with(';');
@@ -32,8 +35,9 @@ pub fn clues(pattern: &str) -> Vec<&str> {
     let of_operands =
         operands.map(|word| word.split('|').map(plain).flat_map(name::clues).collect());
     let of_program: Vec<&str> = program.split('|').map(file_name).flat_map(name::clues).collect();
-    let shortest = |clues: &Vec<&str>| clues.iter().map(|clue| clue.len()).min();
-    [of_program].into_iter().chain(of_operands).max_by_key(shortest).unwrap_or_default()
+    let rarity = |clue: &&str| if EVERYDAY.contains(clue) { 1 } else { clue.len() };
+    let least = |clues: &Vec<&str>| clues.iter().map(rarity).min();
+    [of_program].into_iter().chain(of_operands).max_by_key(least).unwrap_or_default()
 }
 
 /// A line that matches, for the model to run.
