@@ -14,7 +14,7 @@ use anyhow::{Result, bail};
 
 const USAGE: &str = "usage: cargo xtask TASK
   test            set up and run every test
-  lint            rustfmt, clippy and the TypeScript compiler, with warnings denied
+  lint            rustfmt, clippy, oxlint and the TypeScript compiler, with warnings denied
   docs [--check]  write the generated parts of docs/
   score DIR       score drift on labelled sessions; takes --config FILE
   dist            make the crate and the binary archive in dist/

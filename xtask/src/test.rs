@@ -51,5 +51,6 @@ pub fn lint() -> Result<()> {
         "--package probe --package harness-policy --features harness-policy/extism --target wasm32-unknown-unknown",
     )?;
     clippy("examples/policies/guard", "--all-targets")?;
+    succeed(&mut node::npm(&["run", "lint"])?)?;
     succeed(&mut node::npm(&["run", "typecheck"])?)
 }

@@ -194,9 +194,7 @@ impl<'a> Session<'a> {
 
     fn tell_once(&mut self, line: &Line, cause: &str) {
         // In a replay no script runs, so none is missed.
-        if line.runs_scripts()
-            && !cause.contains("replay")
-            && !self.memory.told.contains(&digest(cause))
+        if line.runs_scripts() && !self.cx.is_replay() && !self.memory.told.contains(&digest(cause))
         {
             self.memory.told.push(digest(cause));
             self.report

@@ -25,6 +25,7 @@ struct Extra {
     levels: BTreeMap<String, Level>,
     own_dir: Option<String>,
     can_rewrite: bool,
+    replay: bool,
 }
 
 impl Context {
@@ -44,6 +45,11 @@ impl Context {
     /// the folder itself fails there.
     pub fn own_dir(&self) -> Option<String> {
         self.extra().own_dir
+    }
+
+    /// Whether this is a recorded session, in which nothing runs and the files are not as they were.
+    pub fn is_replay(&self) -> bool {
+        self.extra().replay
     }
 
     /// Whether the model will get [`Verdict::output`](crate::Verdict::output) in place of this result.

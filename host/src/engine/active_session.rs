@@ -203,6 +203,7 @@ impl ActiveSession<'_> {
             settings: policy.settings.clone(),
             extra: json!({
                 "levels": policy.rules,
+                "replay": self.host.options.replay,
                 "ownDir": path::text(&folders.own_dir(&policy.name)),
                 "canRewrite": origin.can_rewrite && policy.grants.rewrite && policy.mode == Mode::Enforce,
             })
