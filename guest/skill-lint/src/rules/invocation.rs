@@ -22,7 +22,7 @@ rule! {
     /// An example shows `!` before a command in backticks, and Claude Code runs it.
     ///
     /// It does so inside a code block too, each time the skill is used, and the skill fails when the command does.
-    /// A skill whose `allowed-tools` has `Bash` is taken to mean it.
+    /// A command that `allowed-tools` allows is taken to be meant.
     pub EXAMPLE_RUNS = "example-runs";
 }
 
@@ -59,25 +59,33 @@ pub fn check(skill: &Skill, report: &mut Report) {
             );
         }
     }
-    let allows_shell = skill
-        .field("allowed-tools")
-        .is_some_and(|it: &Node| skill.text[it.span.clone()].contains("Bash"));
-    if is_for_claude && !allows_shell && skill.text[skill.body..].contains("!`") {
+    if is_for_claude && skill.text[skill.body..].contains("!`") {
         examples_that_run(skill).into_iter().for_each(|finding| add(Harness::Claude, finding));
     }
 }
 
-/// A block in another language, such as `diff`, is there to hold the command's output.
+/// Whether `allowed-tools` lets the command's program run.
+fn is_allowed(skill: &Skill, command: &str) -> bool {
+    let tools = skill.field("allowed-tools").map_or("", |it: &Node| &skill.text[it.span.clone()]);
+    let program = command.split_whitespace().next().unwrap_or_default();
+    tools.split("Bash").skip(1).any(|rest| {
+        rest.strip_prefix('(')
+            .is_none_or(|pattern| pattern.starts_with('*') || pattern.starts_with(program))
+    })
+}
+
 fn examples_that_run(skill: &Skill) -> Vec<Finding> {
     let (text, mut findings) = (&*skill.text, Vec::new());
     for code in markdown::parse(text, skill.body).code {
         let (Some(language), block) = (&code.language, &text[code.span.clone()]) else { continue };
-        if !["markdown", "md", "mdx"].contains(&language.to_lowercase().as_str())
-            && !block.starts_with("---")
-        {
-            continue;
-        }
-        let commands = block.match_indices("!`").filter_map(|(at, _)| {
+        // A block in a data format, such as `diff`, is there to hold the command's output, and a plain one may be.
+        let severity = match language.to_lowercase().as_str() {
+            "markdown" | "md" | "mdx" => Severity::Error,
+            _ if block.starts_with("---") => Severity::Error,
+            "" | "text" | "txt" | "sh" | "bash" | "shell" => Severity::Warning,
+            _ => continue,
+        };
+        let mut commands = block.match_indices("!`").filter_map(|(at, _)| {
             let (before, line) =
                 (block[..at].rsplit('\n').next()?, block[at + 2..].lines().next()?);
             let is_in_span = before.matches('`').count() % 2 == 1;
@@ -86,16 +94,15 @@ fn examples_that_run(skill: &Skill) -> Vec<Finding> {
             (before.chars().next_back().is_none_or(char::is_whitespace) && !is_in_span)
                 .then_some((code.span.start + at, command))
         });
-        findings.extend(commands.take(1).map(|(at, command)| {
-            Finding::error(
-                EXAMPLE_RUNS,
-                format!(
-                    "Claude Code runs the example {} whenever the skill is used",
-                    shown(command)
-                ),
+        findings
+            .extend(commands.find(|(_, command)| !is_allowed(skill, command)).map(|(at, command)| {
+            let message = format!(
+                "Claude Code runs {} whenever the skill is used, though it is in a code block",
+                shown(command)
+            );
+            Finding::new(severity, EXAMPLE_RUNS, message).at(at..at + command.len() + 3).help(
+                "move an example to another file; if it is meant to run, add it to `allowed-tools`",
             )
-            .at(at..at + command.len() + 3)
-            .help("move the example to another file, or describe it in words")
         }));
     }
     findings

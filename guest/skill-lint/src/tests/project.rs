@@ -97,3 +97,20 @@ fn the_user_hears_once_of_what_this_harness_drops() {
             .contains("Claude Code does not look in `.agents/skills`")
     );
 }
+
+#[test]
+fn a_command_in_a_code_block_is_an_example_unless_it_is_allowed_or_its_output_is_meant() {
+    for (tools, language, severity) in [
+        ("Read", "md", Some(Severity::Error)),
+        ("Bash(git status:*)", "md", Some(Severity::Error)),
+        ("Bash(git:*) Bash(npm run:*)", "md", None),
+        ("Read, Bash", "md", None),
+        ("Read", "", Some(Severity::Warning)),
+        ("Read", "diff", None),
+    ] {
+        let text = skill(&format!("description: a\nallowed-tools: {tools}"))
+            + &format!("\n```{language}\nLog: !`npm run x`\n```\n");
+        let findings = check(&mut Project::default(), text);
+        assert_eq!(findings.first().map(|it| it.severity), severity, "{tools} {language}");
+    }
+}
