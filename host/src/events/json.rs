@@ -49,6 +49,26 @@ pub fn into_text(value: Value) -> String {
     }
 }
 
+/// Puts `text` where [`into_text`] found the value's own, and keeps the value's shape.
+pub fn replace_text(value: &mut Value, mut text: String) {
+    match value {
+        Value::Null | Value::String(_) => *value = text.into(),
+        Value::Array(blocks) => {
+            // A block with no text, such as an image, stays a block.
+            blocks.retain(|block| !block.is_string() && !block["text"].is_string());
+            blocks.retain(|block| {
+                let json = block.to_string();
+                text.find(&json).map(|at| text.replace_range(at..at + json.len(), "")).is_some()
+            });
+            blocks.insert(0, serde_json::json!({"type": "text", "text": text}));
+        }
+        Value::Object(block) if block.get("text").is_some_and(Value::is_string) => {
+            block["text"] = text.into();
+        }
+        other => *other = parse(&text).unwrap_or_else(|_| text.into()),
+    }
+}
+
 /// Takes a value out of a tree by its JSON pointer; null where there is none.
 pub fn take(value: &mut Value, pointer: &str) -> Value {
     value.pointer_mut(pointer).map(Value::take).unwrap_or_default()

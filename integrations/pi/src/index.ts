@@ -29,6 +29,7 @@ function exitCode({ structuredContent }: ToolResultEvent): number | undefined {
 
 const isReply = (entry: SessionEntry) => entry.type === "message" && entry.message.role === "assistant";
 const forModel = (verdict: Verdict) => paragraphs(verdict.reason, verdict.context);
+const textBlock = (text: string) => ({ type: "text" as const, text });
 const hiddenMessage = (content: string) => ({ customType: "harness-host", content, display: false });
 const hiddenEntry = (content: string) => ({ type: "custom_message" as const, ...hiddenMessage(content) });
 
@@ -111,16 +112,22 @@ export default function harnessHost(pi: ExtensionAPI): void {
     const { toolCallId: id, toolName: tool, input, content, structuredContent } = event;
     const before = openCalls.get(id)?.context;
     openCalls.delete(id);
-    const outcome = { output: textOf(content), is_error: event.isError, exit_code: exitCode(event) };
+    const outcome = { output: textOf(content), is_error: event.isError, exit_code: exitCode(event), can_rewrite: true };
     const verdict = await policies.raise(ctx, { type: "tool_result", id, tool, input, ...outcome });
     haltIfTold(ctx, verdict);
     const text = paragraphs(before, forModel(verdict));
-    if (!text) return undefined;
     // The result of a call that another tool made goes to that tool, not to the model.
-    if (event.parentToolCallId) return void held.push(text);
-    // New content replaces the whole result, so the rest is handed back too. The mark tells a replay whose words these are.
-    const ours = { type: "text" as const, text, harnessHost: true };
-    return { content: [...content, ours], structuredContent };
+    const isNested = Boolean(event.parentToolCallId);
+    if (isNested) held.push(text);
+    // The mark tells a replay whose words these are.
+    const added = text && !isNested ? [{ ...textBlock(text), harnessHost: true }] : [];
+    if (verdict.output !== undefined) {
+      const images = content.filter((block) => block.type !== "text");
+      // The structured form holds the old output. Only a calling tool needs it, and that one's result is judged in turn.
+      return { content: [textBlock(verdict.output), ...images, ...added], structuredContent: isNested ? structuredContent : undefined };
+    }
+    // New content replaces the whole result, so the rest is handed back too.
+    return added.length > 0 ? { content: [...content, ...added], structuredContent } : undefined;
   });
 
   // An invalid or blocked call gets no `tool_result`.

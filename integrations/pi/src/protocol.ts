@@ -19,6 +19,8 @@ export interface Verdict {
   reason?: string;
   /** For the user. */
   notice?: string;
+  /** What the model gets in place of a tool's output. */
+  output?: string;
   questions?: Question[];
 }
 

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::Adapter;
 use super::background::Commands;
 use super::dialect::DIALECT;
-use super::results::{failed, succeeded};
+use super::results::{failed, succeeded, takes_output, with_output};
 use crate::Host;
 use crate::events::json::take;
 use crate::events::{Decision, Event, EventKind, Origin, Reply, Verdict};
@@ -47,7 +47,12 @@ impl Protocol for Adapter {
         let fields = &mut payload.fields;
         let mut kind = match payload.moment {
             Moment::PostToolUse => {
-                EventKind::ToolResult(take_result(fields, "/tool_response", succeeded))
+                // A new output must come in the response's shape. A failure's cannot be replaced.
+                let response = fields["tool_response"].clone();
+                let result = take_result(fields, "/tool_response", succeeded);
+                payload.origin.can_rewrite = takes_output(&response);
+                fields["tool_response"] = response;
+                EventKind::ToolResult(result)
             }
             Moment::PostToolUseFailure => {
                 let mut result = take_result(fields, "/error", failed);
@@ -85,7 +90,14 @@ impl Protocol for Adapter {
             }
             _ => {}
         }
-        render(self.powers(), payload.moment, &verdict)
+        let reply = render(self.powers(), payload.moment, &verdict);
+        let Some(output) = verdict.output else { return reply };
+        let mut reply = reply.unwrap_or_default();
+        let specific = &mut reply["hookSpecificOutput"];
+        specific["hookEventName"] = payload.moment.to_string().into();
+        specific["updatedToolOutput"] =
+            with_output(payload.fields["tool_response"].clone(), output);
+        Some(reply)
     }
 }
 
@@ -149,6 +161,25 @@ mod tests {
     fn a_search_that_finds_nothing_succeeds_with_no_exit_code() {
         let result = result_of(&Adapter, "Bash", json!({"stdout": "", "exitMeaning": "no_match"}));
         assert_eq!((result.is_error, result.exit_code), (Some(false), None));
+    }
+
+    #[test]
+    fn a_new_output_keeps_the_responses_shape() {
+        let image = json!({"type": "image", "data": "AAAA"});
+        let block = |text| json!({"type": "text", "text": text});
+        for (response, expected) in [
+            (json!({"stdout": "a", "stderr": "old"}), json!({"stdout": "a\nnew", "stderr": ""})),
+            (
+                json!({"file": {"content": "old", "numLines": 1}}),
+                json!({"file": {"content": "new", "numLines": 1}}),
+            ),
+            (json!({"code": 200, "result": "old"}), json!({"code": 200, "result": "new"})),
+            (json!([block("old"), image]), json!([block("new\n"), image])),
+            (json!("old"), json!("new")),
+        ] {
+            let output = result_of(&Adapter, "Tool", response.clone()).output.replace("old", "new");
+            assert_eq!(with_output(response, output), expected);
+        }
     }
 
     #[test]

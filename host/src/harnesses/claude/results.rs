@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::events::ToolResult;
-use crate::events::json::{into_text, take};
+use crate::events::json::{into_text, replace_text, take};
 use crate::harnesses::hook::text;
 use crate::text::count;
 
@@ -29,11 +29,32 @@ pub fn succeeded(result: &mut ToolResult, mut response: Value) {
     } else if response["filenames"].is_array() {
         found(response)
     } else {
-        let content = ["/file/content", "/content", "/result"]
-            .into_iter()
-            .find(|pointer| response.pointer(pointer).is_some());
-        without_saved_file(into_text(take(&mut response, content.unwrap_or_default())))
+        let pointer = shown_part(&response);
+        without_saved_file(into_text(take(&mut response, pointer)))
     };
+}
+
+/// Where a response has the text that the model is shown, as a JSON pointer.
+fn shown_part(response: &Value) -> &'static str {
+    let parts = ["/stdout", "/file/content", "/content", "/result"];
+    parts.into_iter().find(|pointer| response.pointer(pointer).is_some()).unwrap_or_default()
+}
+
+/// A list of files has no place for another text.
+pub fn takes_output(response: &Value) -> bool {
+    !response["filenames"].is_array() || response.get("content").is_some()
+}
+
+/// Claude Code drops a new output of any other shape, and shows the old one.
+pub fn with_output(mut response: Value, output: String) -> Value {
+    if response.get("stdout").is_some() {
+        response["stderr"] = "".into();
+    }
+    let pointer = shown_part(&response);
+    if let Some(part) = response.pointer_mut(pointer) {
+        replace_text(part, output);
+    }
+    response
 }
 
 /// What Grep or Glob found, in the words that the model is shown.

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::calls::{self, PATCH_FAILURE, PATCH_TOOL, SCRIPT_CALL};
 use super::{Adapter, code_mode};
@@ -13,9 +13,9 @@ use crate::Host;
 use crate::events::call::Call;
 use crate::events::json::{self, into_text, take};
 use crate::events::path::Base;
-use crate::events::{Event, EventKind, Origin, Reply, ToolResult};
+use crate::events::{Event, EventKind, Origin, Reply, ToolResult, Verdict};
 use crate::harnesses::Harness;
-use crate::harnesses::hook::{Moment, Payload, Powers, Protocol, take_result, text};
+use crate::harnesses::hook::{Moment, Payload, Powers, Protocol, render, take_result, text};
 use crate::limits::MB;
 use crate::store::ledger::{OpenCall, digest};
 
@@ -37,6 +37,7 @@ impl Protocol for Adapter {
         {
             payload.call_id = shell_call.to_owned();
         }
+        payload.origin.can_rewrite = payload.moment == Moment::PostToolUse;
         if payload.moment == Moment::PreToolUse {
             payload.origin.reply = reply_of(&payload).unwrap_or_default();
         }
@@ -61,6 +62,18 @@ impl Protocol for Adapter {
             }
             _ => Vec::new(),
         }
+    }
+
+    fn reply(&self, _: &Host, payload: &Payload, verdict: Verdict) -> Option<Value> {
+        let reply = render(self.powers(), payload.moment, &verdict);
+        let Some(output) = verdict.output else { return reply };
+        // Only a block replaces an output, and it takes the line with the exit code along.
+        let status = exit_code(&payload.fields).map(|code| format!("Exit code: {code}"));
+        let mut reply = reply.unwrap_or(json!({}));
+        let halt = reply["reason"].as_str().map(str::to_owned);
+        let parts: Vec<String> = [status, Some(output), halt].into_iter().flatten().collect();
+        (reply["decision"], reply["reason"]) = ("block".into(), parts.join("\n").into());
+        Some(reply)
     }
 }
 
