@@ -1,7 +1,7 @@
 //! What the binary embeds. Shared by `build.rs` and `cargo xtask dist`.
 
-pub const POLICIES: [&str; 6] =
-    ["drift", "skill-lint", "gates", "paths", "pipeline", "house-rules"];
+pub const POLICIES: [&str; 7] =
+    ["drift", "skill-lint", "gates", "paths", "pipeline", "house-rules", "safety"];
 pub const ASSETS: &[&str] =
     &["skills", "agents", "templates", "prompts", "integrations", "guest/sdk"];
 

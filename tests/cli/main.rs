@@ -23,6 +23,7 @@ mod probing;
 mod released;
 mod replay;
 mod run;
+mod safety;
 mod skill_lint;
 mod snapshots;
 mod stays_on;

@@ -8,6 +8,7 @@ mod hot_functions;
 mod install_check;
 mod node;
 mod score;
+mod score_safety;
 mod test;
 
 use anyhow::{Result, bail};
@@ -17,6 +18,8 @@ const USAGE: &str = "usage: cargo xtask TASK
   lint            rustfmt, clippy and the TypeScript compiler, with warnings denied
   docs [--check]  write the generated parts of docs/
   score DIR       score drift on labelled sessions; takes --config FILE
+  score-safety FILE
+                  score safety on labelled shell lines, of which none is run
   dist            make the crate and the binary archive in dist/
   install-check   install from git, the crate and the archive, and run each (slow)
   hot-functions   list anew what a hook runs, for the linker
@@ -33,6 +36,7 @@ fn main() -> Result<()> {
         ["docs", "--check"] => docs::generate(&host::binary()?, true),
         ["score", folder] => score::run(folder, None),
         ["score", folder, "--config", file] => score::run(folder, Some(file)),
+        ["score-safety", file] => score_safety::run(file),
         ["hot-functions"] => hot_functions::write(),
         ["bench", ref names @ ..] => bench::run(names),
         _ => bail!(USAGE),

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 use crate::host::{self, Scratch, stdout};
 
@@ -45,7 +46,7 @@ struct Finding {
 pub fn run(folder: &str, config: Option<&str>) -> Result<()> {
     let folder = std::path::absolute(folder)?;
     let config = config.map(std::path::absolute).transpose()?;
-    let sessions = read_labels(&folder.join("labels.jsonl"))?;
+    let sessions: Vec<Session> = json_lines(&folder.join("labels.jsonl"))?;
     let scratch = Scratch::new(&host::binary()?)?;
 
     let (mut delays, mut missed, mut alarmed, mut healthy) =
@@ -85,18 +86,18 @@ pub fn run(folder: &str, config: Option<&str>) -> Result<()> {
     Ok(())
 }
 
-fn read_labels(path: &Path) -> Result<Vec<Session>> {
+pub fn json_lines<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
     let text =
         fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
     let lines = text.trim_start_matches('\u{feff}').lines().zip(1..);
-    let sessions: Vec<Session> = lines
+    let values: Vec<T> = lines
         .filter(|(line, _)| !line.trim().is_empty())
         .map(|(line, number)| {
             serde_json::from_str(line).with_context(|| format!("{}:{number}", path.display()))
         })
         .collect::<Result<_>>()?;
-    ensure!(!sessions.is_empty(), "{} labels no session", path.display());
-    Ok(sessions)
+    ensure!(!values.is_empty(), "{} is empty", path.display());
+    Ok(values)
 }
 
 /// The tool results at which drift raises a warning or an error.
@@ -119,7 +120,7 @@ fn alarms(scratch: &Scratch, session: &Path, config: Option<&Path>) -> Result<Ve
         .collect())
 }
 
-fn share(part: usize, whole: usize) -> String {
+pub fn share(part: usize, whole: usize) -> String {
     match whole {
         0 => "0 of 0".to_owned(),
         _ => format!("{part} of {whole} ({:.1}%)", 100.0 * part as f64 / whole as f64),

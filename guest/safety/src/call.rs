@@ -103,6 +103,18 @@ pub fn is_folder(path: &str) -> bool {
     files::stat(path).is_ok_and(|entry| entry.is_dir())
 }
 
+/// The path with each link on the way to its last name followed, as git gives it.
+pub fn through_links(path: &str) -> String {
+    const MAX_LINKS: usize = 8;
+    let followed = |path: &String| {
+        upwards(path)
+            .skip(1)
+            .find_map(|folder| Some(files::stat(folder).ok()?.link_target? + &path[folder.len()..]))
+    };
+    let steps = std::iter::successors(Some(path.to_owned()), followed);
+    steps.take(MAX_LINKS).last().unwrap_or_default()
+}
+
 /// The top folder of the repository that a path is in. This starts no `git`.
 pub fn repository(path: &str) -> Option<&str> {
     upwards(path).find(|folder| files::stat(&format!("{folder}/.git")).is_ok())

@@ -6,6 +6,7 @@ pub mod hook;
 mod house_rules;
 mod paths;
 mod plan;
+mod safety;
 mod serve;
 
 use std::path::Path;
@@ -22,6 +23,7 @@ type Benchmark = fn(&Path) -> Result<()>;
 const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("hook", hook::latency),
     ("judge", hook::with_a_hanging_judge),
+    ("safety", safety::harmless_call),
     ("serve", serve::latency),
     ("run", serve::replay_memory),
     ("paths", paths::resolve),

@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use harness_policy::repo::{ChangedFile, Changes, FileState, Unknown};
 use harness_policy::{Finding, files};
 
-use crate::call::{Call, is_folder, repository};
+use crate::call::{Call, is_folder, repository, through_links};
 use crate::glob::Glob;
 use crate::words::{below, is_computed, listed, upwards};
 use crate::work::{self, AtRisk, Discard, Disposable, Removal, Saved, Target, is_temporary};
@@ -112,7 +112,7 @@ fn is_in_untracked_folder(path: &str, start: &str, listed: &[ChangedFile]) -> bo
 }
 
 fn by_removal(call: &Call) -> Option<Finding> {
-    let mut by_repository: BTreeMap<String, Vec<&Removal>> = BTreeMap::new();
+    let mut by_repository: BTreeMap<String, Vec<Removal>> = BTreeMap::new();
     for removal in call.removals() {
         match &removal.target {
             Target::Unknown(word) if is_output(call, word, "") => {}
@@ -122,12 +122,11 @@ fn by_removal(call: &Call) -> Option<Finding> {
                 return unknown(&format!("removing {what}"), "only the shell knows the path", help);
             }
             Target::Sure(glob) | Target::Among(glob) => {
-                let base = glob.base();
-                let top = repository(&base).unwrap_or_default();
-                if Disposable::of(call, &glob.text, top) != Disposable::Always
-                    && !is_link(call, glob)
-                {
-                    by_repository.entry(top.to_owned()).or_default().push(removal);
+                let Some(text) = real_path(call, &glob.text) else { continue };
+                let glob = Glob { text, takes_hidden: glob.takes_hidden };
+                let top = repository(&glob.base()).unwrap_or_default().to_owned();
+                if Disposable::of(call, &glob.text, &top) != Disposable::Always {
+                    by_repository.entry(top).or_default().push(removal.of(glob));
                 }
             }
         }
@@ -135,11 +134,15 @@ fn by_removal(call: &Call) -> Option<Finding> {
     by_repository.iter().find_map(|(top, removals)| in_repository(call, top, removals))
 }
 
-/// Removing a link leaves what it leads to, unless it is written with a final slash.
-fn is_link(call: &Call, glob: &Glob) -> bool {
-    files::stat(&glob.text).is_ok_and(|entry| {
-        entry.link_target.is_some() && !call.line().contains(&format!("{}/", entry.name))
-    })
+/// None for a link, which goes without what it leads to, unless it is written with a final slash.
+fn real_path(call: &Call, path: &str) -> Option<String> {
+    let path = match files::stat(path) {
+        Ok(files::Entry { link_target: Some(target), name, .. }) => {
+            Some(target).filter(|_| call.line().contains(&format!("{name}/")))?
+        }
+        _ => path.to_owned(),
+    };
+    Some(through_links(&path)).filter(|real| *real == path || !is_temporary(call.cx, real))
 }
 
 fn is_output(call: &Call, path: &str, top: &str) -> bool {
@@ -147,7 +150,7 @@ fn is_output(call: &Call, path: &str, top: &str) -> bool {
 }
 
 /// `top` is empty for what is in no repository.
-fn in_repository(call: &Call, top: &str, removals: &[&Removal]) -> Option<Finding> {
+fn in_repository(call: &Call, top: &str, removals: &[Removal]) -> Option<Finding> {
     let globs: Vec<&Glob> = removals.iter().filter_map(|removal| removal.glob()).collect();
     let risk = AtRisk { unstaged: true, untracked: true, ignored: true, ..AtRisk::default() };
     let answer =

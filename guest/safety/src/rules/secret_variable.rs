@@ -15,7 +15,7 @@ harness_policy::rule! {
 
 pub const MENTIONS: &str = "env set export declare";
 
-/// Commands that print a stored credential: a program, then words that it is given.
+/// Commands that print a stored credential: a program, its first word, and more that it is given.
 const TOKEN_PRINTERS: &[&str] = &[
     "gh auth token",
     "gh auth status --show-token",
@@ -57,7 +57,9 @@ fn printed(call: &Call, run: &Invocation) -> Option<(String, Form)> {
         || is_among(run.program(), "declare typeset") && arguments(run).any(|word| word == "-p");
     let is_run = |printer: &&&str| {
         let mut words = printer.split(' ');
-        words.next() == Some(run.program()) && words.all(|word| arguments(run).any(|it| it == word))
+        words.next() == Some(run.program())
+            && words.next() == arguments(run).next()
+            && words.all(|word| arguments(run).any(|it| it == word))
     };
     if prints_all {
         Some(("the environment, with any secrets in it".to_owned(), Form::Variables))

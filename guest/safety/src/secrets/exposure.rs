@@ -19,9 +19,9 @@ pub enum Form {
 
 const FILTERS: &str = "cat tee head tail sort uniq tr cut sed awk grep egrep rg jq base64 xxd od rev \
     fold less more nl column xargs";
-/// A search for one of these finds the secrets among the variables.
-const TELLING: &str = "*{KEY,TOKEN,SECRET,PASS,CRED,AUTH,API,AWS,AZURE,ANTHROPIC,OPENAI,GITHUB,GH_,\
-    STRIPE,SLACK,DATABASE,SUPABASE}* DB DB_ URL _URL";
+/// A search for a name that ends in one of these finds the secrets among the variables.
+const TELLING: &str = "*{KEY,TOKEN,SECRET,PASS,CRED,AUTH}* API ACCESS PRIVATE CLIENT BOT APP SERVICE \
+    AWS AZURE ANTHROPIC OPENAI GITHUB GH STRIPE SLACK DATABASE SUPABASE DB URL";
 
 /// Whether what the invocation at `index` reads or prints is shown. `word` names it in the line.
 pub fn is_shown(call: &Call, index: usize, form: Form, word: &str) -> bool {
@@ -86,7 +86,8 @@ fn conceals_by_search(call: &Call, run: &Invocation, form: Form) -> bool {
             let is_name = name.len() > 1
                 && name.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_')
                 && (upper == name || flags.has("-i"));
-            is_name && !is_secret_variable(call, &upper) && (is_whole || !fits(&upper, TELLING))
+            let last = upper.trim_end_matches('_').rsplit('_').next().unwrap_or_default();
+            is_name && !is_secret_variable(call, &upper) && (is_whole || !fits(last, TELLING))
         })
     };
     let prints_names = |it: &str| flags.has("-o") && it.starts_with("^[") && !it.contains('.');

@@ -4,7 +4,7 @@ use harness_policy::Invocation;
 use policy_common::git::Git;
 
 use super::saved::AtRisk;
-use crate::call::{Call, repository};
+use crate::call::{Call, repository, through_links};
 use crate::glob::{Glob, is_wild};
 use crate::words::{is_among, is_computed};
 
@@ -36,7 +36,8 @@ pub fn discard(call: &Call, index: usize) -> Option<Discard> {
     let is_fed = flags.before_dashes == Some(operands.len()) && call.line().contains("xargs");
     let is_listed_elsewhere = flags.has("--pathspec-from-file") || is_fed;
     let named_or_here = if operands.is_empty() { THIS_FOLDER } else { operands };
-    let mut folder = run.cwd.clone();
+    let here = call.cx.absolute(&through_links(&format!("{}/.", run.cwd)));
+    let mut folder = here.clone();
 
     let (risk, paths) = match git.subcommand {
         "checkout" | "restore" | "reset" if flags.has("--patch") => return None,
@@ -78,7 +79,7 @@ pub fn discard(call: &Call, index: usize) -> Option<Discard> {
     let top = repository(&folder).unwrap_or(&folder);
     let (mut taken, mut spared) = (Vec::new(), Vec::new());
     for path in paths {
-        let (excludes, glob) = pathspec(call, run, top, path);
+        let (excludes, glob) = pathspec(call, &here, top, path);
         if excludes { spared.push(glob) } else { taken.push(glob) }
     }
     if taken.is_empty() {
@@ -120,7 +121,7 @@ fn first_path(call: &Call, run: &Invocation, git: &Git) -> usize {
 }
 
 /// Whether it excludes, and what it matches. In git, `*` also crosses folders.
-fn pathspec(call: &Call, run: &Invocation, top: &str, word: &str) -> (bool, Glob) {
+fn pathspec(call: &Call, here: &str, top: &str, word: &str) -> (bool, Glob) {
     let (magic, path) = match word.strip_prefix(':') {
         Some(rest) if rest.starts_with('(') => rest.split_once(')').unwrap_or((rest, "")),
         Some(rest) => rest.split_at(rest.len() - rest.trim_start_matches(['/', '!', '^']).len()),
@@ -129,9 +130,10 @@ fn pathspec(call: &Call, run: &Invocation, top: &str, word: &str) -> (bool, Glob
     let path = match path {
         _ if is_computed(path) => top.to_owned(),
         _ if magic.contains('/') || magic.contains("top") => format!("{top}/{path}"),
-        _ => path.to_owned(),
+        _ if path.starts_with('/') => through_links(path),
+        _ => format!("{here}/{path}"),
     };
-    let path = call.path(run, &path);
+    let path = call.cx.absolute(&path);
     let text = match path.rsplit_once('/') {
         Some((folder, name)) if name.starts_with('*') => format!("{folder}/**/{name}"),
         _ => path,

@@ -80,12 +80,13 @@ pub fn is_temporary(cx: &Context, path: &str) -> bool {
 /// A path that only the shell can expand, and that is sure to be a temporary one.
 pub fn is_temporary_word(word: &str) -> bool {
     let from_variable = word.find('$').map_or("", |at| &word[at + 1..]);
-    let (variable, rest) = from_variable.split_once('/').unwrap_or_default();
+    let (variable, rest) = from_variable.split_once('/').unzip();
+    let variable = variable.unwrap_or(from_variable);
     let variable = variable.trim_start_matches('{').split([':', '}']).next().unwrap_or_default();
     // Were the variable empty, `$TMPDIR/*` would be `/*`.
-    let names_a_file = rest.starts_with(|c: char| c.is_alphanumeric() || c == '.');
-    let is_given =
-        is_among(variable, "TMPDIR TMP TEMP RUNNER_TEMP XDG_RUNTIME_DIR") && names_a_file;
+    let is_anchored =
+        rest.is_none_or(|it| it.starts_with(|c: char| c.is_alphanumeric() || c == '.'));
+    let is_given = is_among(variable, "TMPDIR TMP TEMP RUNNER_TEMP XDG_RUNTIME_DIR") && is_anchored;
     let is_made = word.contains("$(mktemp") || word.contains("`mktemp");
     (is_made || is_given) && !word.split('/').any(|name| name == "..")
 }

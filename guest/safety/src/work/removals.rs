@@ -38,6 +38,12 @@ impl Removal {
             .is_some_and(|it| if self.is_recursive { it.covers(path) } else { it.matches(path) })
     }
 
+    /// The same removal, of what the glob matches.
+    pub fn of(&self, glob: Glob) -> Self {
+        let is_sure = matches!(self.target, Target::Sure(_));
+        Self { target: if is_sure { Target::Sure(glob) } else { Target::Among(glob) }, ..*self }
+    }
+
     /// `would` or `may`.
     pub fn verb(&self) -> &'static str {
         if matches!(self.target, Target::Sure(_)) { "would" } else { "may" }
@@ -90,6 +96,9 @@ fn named(call: &Call, index: usize, program: &str, is_recursive: bool) -> Vec<Ta
         Some(search) if word.is_empty() || word.contains("{}") || word.contains("find ") => {
             candidates(call, search)
         }
+        _ if let Some(paths) = looped_over(call, run, word) => {
+            paths.into_iter().map(|path| Target::Among(Glob::of_shell(path))).collect()
+        }
         _ if !word.starts_with(['$', '`']) && is_temporary(call.cx, &run.cwd) => Vec::new(),
         _ if is_recursive || is_computed(&run.cwd) => vec![Target::Unknown(word.to_owned())],
         // Plain files, which most likely lie here.
@@ -113,6 +122,15 @@ fn named(call: &Call, index: usize, program: &str, is_recursive: bool) -> Vec<Ta
         }
     }
     targets
+}
+
+/// What `$name` may stand for after `for name in WORDS`, if the host can place those words.
+fn looped_over(call: &Call, run: &Invocation, word: &str) -> Option<Vec<String>> {
+    let name = word.strip_prefix('$')?.trim_matches(['{', '}']);
+    let (_, rest) = call.line().split_once(&format!("for {name} in "))?;
+    let words =
+        rest.split([';', '\n']).next().filter(|it| !is_computed(it) && !is_computed(&run.cwd))?;
+    Some(describe(&format!("rm -- {words}"), &run.cwd).removes())
 }
 
 /// A name with `*` from its first unknown part on.
@@ -175,7 +193,8 @@ fn candidates(call: &Call, run: &Invocation) -> Vec<Target> {
 /// `rsync --delete from/ to` removes from `to` whatever `from` lacks.
 fn mirrored_over(call: &Call, run: &Invocation) -> Vec<Target> {
     let flags = Arguments::read(arguments(run), "n|dry-run e|rsh= f|filter= exclude= include=");
-    let deletes = arguments(run).any(|word| word.starts_with("--del")) && !flags.has("--dry-run");
+    let only_lists = flags.has_any(&["--dry-run", "--list-only"]);
+    let deletes = arguments(run).any(|word| word.starts_with("--del")) && !only_lists;
     match flags.operands[..] {
         [.., from, to] if deletes && from.ends_with('/') && !to.contains([':', '$', '`']) => {
             vec![Target::Among(Glob::of_shell(call.path(run, &format!("{to}/*"))))]
