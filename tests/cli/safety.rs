@@ -261,6 +261,8 @@ fn a_secret_may_be_used_but_not_shown() {
         env => the environment
         env | sort | grep -i token => the environment
         export -p => the environment
+        cd src && set => the environment
+        /usr/bin/env => the environment
         printenv GITHUB_TOKEN => GITHUB_TOKEN
         k=$API_KEY; echo "key: ${k}" => API_KEY
         echo ${DATABASE_URL:-unset} => DATABASE_URL

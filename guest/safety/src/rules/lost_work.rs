@@ -20,7 +20,7 @@ harness_policy::rule! {
     pub LOST_WORK = "lost-work";
 }
 
-pub const MENTIONS: &str = "rm+ xargs unlink shred rimraf remove-item ri+ del+ erase rd+ -del reset \
+pub const MENTIONS: &str = "rm+ xargs unlink shred rimraf remove-item ^ri+ ^del+ ^erase ^rd+ -del reset \
     checkout restore switch clean read-tree worktree+";
 
 const SAVE_FIRST: &str =

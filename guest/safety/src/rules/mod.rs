@@ -24,12 +24,12 @@ use written_mask::WRITTEN_MASK;
 type Check = fn(&Call) -> Option<Finding>;
 
 /// The rules that judge a call, each with words of which a shell line must have one to matter to it.
-/// The host starts this policy for no other line. `+` stands for a space.
+/// The host starts this policy for no other line. `+` stands for a space, and `^` for the start of a command.
 const CHECKS: [(&str, Check, &str); 10] = [
     (PROTECTED_FOLDER, protected_folder::check, lost_work::MENTIONS),
     (LOST_WORK, lost_work::check, lost_work::MENTIONS),
     (disk_write::DISK_WRITE, disk_write::check, disk_write::MENTIONS),
-    (force_push::FORCE_PUSH, force_push::check, "push"),
+    (force_push::FORCE_PUSH, force_push::check, "+push"),
     (dropped_stash::DROPPED_STASH, dropped_stash::check, "stash"),
     (skipped_hooks::SKIPPED_HOOKS, skipped_hooks::check, skipped_hooks::MENTIONS),
     (dropped_database::DROPPED_DATABASE, dropped_database::check, dropped_database::MENTIONS),
@@ -70,7 +70,8 @@ pub fn decision(cx: &Context, settings: &Safety, rule: &str) -> Decision {
 pub fn mentions(settings: &Safety) -> Vec<String> {
     let lists = CHECKS.map(|(.., words)| words).into_iter();
     let lists = lists.chain([scripts::MENTIONS, secrets::VARIABLE_MENTIONS]);
-    let words = lists.flat_map(str::split_whitespace).map(|word| word.replace('+', " "));
+    let words =
+        lists.flat_map(str::split_whitespace).map(|word| word.replace('+', " ").replace('^', "\n"));
     // The longest text that every match of a glob has. Empty text is in every line.
     let literal = |glob: &String| {
         let pieces = glob.split(['*', '?', '/', '~']).filter(|_| !glob.contains(['[', '{']));

@@ -13,7 +13,7 @@ harness_policy::rule! {
     pub SECRET_VARIABLE = "secret-variable";
 }
 
-pub const MENTIONS: &str = "env set export declare";
+pub const MENTIONS: &str = "^env bin/env \"env 'env printenv env: ^set ^export declare typeset";
 
 /// Commands that print a stored credential: a program, its first word, and more that it is given.
 const TOKEN_PRINTERS: &[&str] = &[

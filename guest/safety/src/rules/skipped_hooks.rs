@@ -14,7 +14,7 @@ harness_policy::rule! {
     pub SKIPPED_HOOKS = "skipped-hooks";
 }
 
-pub const MENTIONS: &str = "commit push merge rebase pull --no-v +am+ hookspath";
+pub const MENTIONS: &str = "+commit+ +am+ --no-v hookspath husky lefthook overcommit skip= skip_";
 
 pub fn check(call: &Call) -> Option<Finding> {
     let hooks = format!("{}/.git/hooks", call.cx.workspace);

@@ -5,12 +5,12 @@ use crate::glob::Glob;
 use crate::words::{below, fits, fits_any, is_among, name};
 
 /// One of these is in each path that [`is_secret_file`] knows, and in the usual globs for `.env`.
-pub const FILE_MENTIONS: &str = "env .dev.vars id_ key .pem .p12 .pfx .ppk .jks netrc pass .pypirc \
+pub const FILE_MENTIONS: &str = ".env /environ .dev.vars id_ key .pem .p12 .pfx .ppk .jks netrc passw pgpass .pypirc \
     credential secret account .tfstate .ssh .aws .gnupg .kube .azure .docker gcloud .npmrc hosts. \
-    auth.json token rclone .s3cfg .my.cnf shadow /.* /.e";
+    auth.json token rclone .s3cfg .my.cnf etc/shadow /.* /.e";
 /// One of these is in each name that [`is_secret_variable`] knows.
 pub const VARIABLE_MENTIONS: &str =
-    "key token secret pass _pwd credential _pat _dsn _url _uri _auth";
+    "key token secret passw passph _pass _pwd credential _pat _dsn _url _uri _auth";
 
 const ENV_FILES: &str = ".env .env.* .env-* .env_* *.env .envrc .dev.vars";
 const SECRET_FILES: &str = "id_{rsa,dsa,ecdsa,ed25519}* *.key *.pem *.p12 *.pfx *.ppk *.jks \
