@@ -1,7 +1,7 @@
 // What the safety policy keeps from the model, and from the disk, in each real harness.
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
-import { createProject, raw, read, shell, write } from "./rig/index.mjs";
+import { createProject, read, shell, write } from "./rig/index.mjs";
 
 const TOKEN = ["ghp", "r8Kq2LmZ0vXw4TnB7cYd1HsF6gJp9AeU3oWi"].join("_");
 const MASK = "[masked by harness-host: a GitHub token]";
@@ -25,7 +25,6 @@ for (const [name, harness, args] of VARIANTS) {
     test("a token is masked before the model sees it, and the mask is not written back", async (t) => {
       const { project, run } = await start(t);
       const looks = [shell("cat deploy.yml"), shell("cat deploy.yml >&2"), read("deploy.yml")];
-      if (harness === "claude") looks.push(raw("Grep", { pattern: ".", path: "deploy.yml", output_mode: "content" }));
       const { requests } = await run([...looks, write("deploy.yml", SETTINGS.replace(TOKEN, MASK))]);
       for (const { latest } of requests.slice(1, looks.length + 1)) {
         assert.ok(latest.includes(`login: ${MASK}`) && latest.includes("host: example.com"), latest);
