@@ -256,7 +256,7 @@ fn a_secret_may_be_used_but_not_shown() {
         cut -d= -f1 .env
         grep '^PORT=' .env
         grep -q API_KEY .env
-        grep AWS_REGION .env
+        grep -E 'AWS_REGION|BASE_URL' .env
         grep AWS_ .env => .env
         env => the environment
         env | sort | grep -i token => the environment

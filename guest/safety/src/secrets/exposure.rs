@@ -21,7 +21,7 @@ const FILTERS: &str = "cat tee head tail sort uniq tr cut sed awk grep egrep rg 
     fold less more nl column xargs";
 /// A search for a name that ends in one of these finds the secrets among the variables.
 const TELLING: &str = "*{KEY,TOKEN,SECRET,PASS,CRED,AUTH}* API ACCESS PRIVATE CLIENT BOT APP SERVICE \
-    AWS AZURE ANTHROPIC OPENAI GITHUB GH STRIPE SLACK DATABASE SUPABASE DB URL";
+    AWS AZURE ANTHROPIC OPENAI GITHUB GH STRIPE SLACK DATABASE SUPABASE DB";
 
 /// Whether what the invocation at `index` reads or prints is shown. `word` names it in the line.
 pub fn is_shown(call: &Call, index: usize, form: Form, word: &str) -> bool {
@@ -87,7 +87,8 @@ fn conceals_by_search(call: &Call, run: &Invocation, form: Form) -> bool {
                 && name.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_')
                 && (upper == name || flags.has("-i"));
             let last = upper.trim_end_matches('_').rsplit('_').next().unwrap_or_default();
-            is_name && !is_secret_variable(call, &upper) && (is_whole || !fits(last, TELLING))
+            let is_telling = fits(last, TELLING) || is_among(&upper, "URL _URL");
+            is_name && !is_secret_variable(call, &upper) && (is_whole || !is_telling)
         })
     };
     let prints_names = |it: &str| flags.has("-o") && it.starts_with("^[") && !it.contains('.');
