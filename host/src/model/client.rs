@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::{Value, json};
 use ureq::http::{StatusCode, Uri};
 
-use super::{Api, Model};
+use super::{Api, Model, certificates};
 use crate::limits;
 
 const ANTHROPIC_URL: &str = "https://api.anthropic.com";
@@ -81,6 +81,12 @@ fn post(
     if address.host().is_some_and(is_this_machine) {
         config = config.proxy(None);
     }
+    let mut unread = String::new();
+    if address.scheme_str() == Some("https") {
+        let trusted;
+        (trusted, unread) = certificates::trusted();
+        config = config.tls_config(trusted);
+    }
     let mut request = config.build().new_agent().post(address).content_type("application/json");
     request = match (model.api(), key) {
         (Api::Anthropic, Some(key)) => {
@@ -91,7 +97,7 @@ fn post(
     };
     let explain = |error| match error {
         ureq::Error::Timeout(_) => anyhow!("timeout after {} s", model.timeout_seconds),
-        error => error.into(),
+        error => anyhow!("{error}{unread}"),
     };
     let mut response = request.send(body.to_string()).map_err(explain)?;
     let bytes = response.body_mut().with_config().limit(limits::MB as u64).read_to_vec();
