@@ -248,3 +248,15 @@ fn a_subagents_calls_count_once_from_its_file_or_from_progress_lines() {
         assert_eq!(echoes_in(&project.run(&["run", "--json", named]).ok().json_lines()), expected);
     }
 }
+
+#[test]
+fn a_transcript_keeps_its_sessions_id() {
+    let project = project(json!({"settings": {"always": "who", "events": ["session_start"]}}));
+    for first in [
+        with(claude("user", "Go".into()), json!({"sessionId": "s1"})),
+        codex_begins(json!({"id": "s1"})),
+        json!({"type": "session", "version": 3, "id": "s1"}),
+    ] {
+        assert_eq!(project.replay(&[first])[0]["context"], "s1 None None None");
+    }
+}

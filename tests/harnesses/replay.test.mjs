@@ -1,6 +1,6 @@
 // A replay of the transcripts that a real harness leaves gives the findings that the live session journalled.
 import assert from "node:assert/strict";
-import { appendFileSync, readdirSync } from "node:fs";
+import { appendFileSync, readdirSync, rmSync } from "node:fs";
 import { test } from "node:test";
 import { compact, createProject, edit, probe, raw, read, say, shell, times, write } from "./rig/index.mjs";
 
@@ -79,6 +79,8 @@ test("claude: with searches, a subagent, a command and a fork", async (t) => {
   await project.run("claude", "Go", [...searches, ...delegated, ...EVERYDAY], { args: ["--tools", "Bash,Read,Write,Edit,Agent,Grep,Glob"] });
   await project.run("claude", "Go on", [shell("echo forked")], { resume: true, args: ["--fork-session"] });
   await project.run("claude", '/harness "greet"', [], { resume: true });
+  // A replay reads today's files, in which that run is under way.
+  rmSync(project.path(".harness"), { recursive: true });
   const findings = await compare(project, "claude");
   const patterns = [/Grep: false None "Found 1 file\\nsub\/a\.txt"/, /drift\/.*cat gone/, /echo forked/, /echo\/.*: \/harness "greet"/];
   assert.deepEqual(patterns.map((pattern) => count(findings, pattern)), [2, 1, 1, 1]);

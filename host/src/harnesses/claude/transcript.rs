@@ -100,6 +100,7 @@ impl Claude {
     }
 
     fn enter(&mut self, line: &Value, recording: &mut Recording) {
+        recording.set_session(&line["sessionId"]);
         recording.set_cwd(&line["cwd"]);
         if let Some(entrypoint) = line["entrypoint"].as_str() {
             recording.origin.interactive = !entrypoint.starts_with("sdk");

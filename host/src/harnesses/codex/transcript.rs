@@ -118,6 +118,7 @@ impl Codex {
     }
 
     fn begin(&mut self, session: &Value, recording: &mut Recording) {
+        recording.set_session(session.get("session_id").unwrap_or(&session["id"]));
         recording.set_cwd(&session["cwd"]);
         self.scripts.commands_have_items |= session["history_mode"] == "paginated";
         let spawned = &session["source"]["subagent"]["thread_spawn"];

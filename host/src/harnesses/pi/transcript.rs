@@ -29,6 +29,7 @@ impl Format for Pi {
         match (text(&line, "type"), text(&message, "role")) {
             ("session", _) => {
                 self.forked = recording.origin.time.filter(|_| line["parentSession"].is_string());
+                recording.set_session(&line["id"]);
                 recording.set_cwd(&line["cwd"]);
                 recording.emit(EventKind::SessionStart { source: None });
             }

@@ -117,6 +117,13 @@ impl Recording {
         }
     }
 
+    /// A policy may keep files that belong to one session, and must not take another for it.
+    pub fn set_session(&mut self, id: &Value) {
+        if let Some(id) = id.as_str().filter(|id| self.origin.session.as_deref() != Some(id)) {
+            self.origin.session = Some(id.to_owned());
+        }
+    }
+
     pub fn next_turn(&mut self) {
         self.origin.turn = Some(self.origin.turn.unwrap_or(0).saturating_add(1));
     }
