@@ -260,3 +260,30 @@ fn a_transcript_keeps_its_sessions_id() {
         assert_eq!(project.replay(&[first])[0]["context"], "s1 None None None");
     }
 }
+
+#[test]
+fn calls_whose_outputs_were_printed_as_one_alarm_only_when_the_script_repeats() {
+    let pages: Vec<_> = (1..9).map(|page| format!("sed -n '{page}00,{page}99p' a.rs")).collect();
+    let code = format!("{pages:?}.map(cmd => tools.exec_command({{cmd}}))");
+    let alarms = |printed: &[&str]| {
+        let scripts = printed.iter().flat_map(|text| script(&code, "completed", &[*text]));
+        let transcript: Vec<_> = [codex_begins(json!({}))].into_iter().chain(scripts).collect();
+        Project::new().pipe(&["run", "-"], lines(&transcript)).ok().stdout.contains("drift/")
+    };
+    assert!(!alarms(&["one", "two", "three", "four", "five", "six"]));
+    assert!(alarms(&["same"; 6]));
+}
+
+#[test]
+fn against_finds_a_rules_path_in_a_project_that_is_gone() {
+    let project = Project::new();
+    let rule = json!({"applied": {"edit": "migrations/**"}});
+    project.write(
+        "trial.json",
+        json!({"policies": {"house-rules": {"settings": {"rule": rule}}}}).to_string(),
+    );
+    let input = json!({"file_path": "/gone/project/migrations/1.sql", "content": ""});
+    project.write("past.jsonl", lines(&claude_call("1", "Write", input, "")));
+    let changes = project.run(&["run", "--against", "trial.json", "past.jsonl"]).ok().stdout;
+    assert!(changes.contains("house-rules/applied") && changes.contains("→ block"), "{changes}");
+}

@@ -11,7 +11,7 @@ use super::script;
 use crate::events::ToolResult;
 use crate::events::json::{into_text, take};
 use crate::harnesses::hook::text;
-use crate::harnesses::transcript::{MAX_OPEN_CALLS, Recording, blocks};
+use crate::harnesses::transcript::{MAX_OPEN_CALLS, Recording, blocks, unrecorded_output};
 use crate::store::session::remember;
 
 /// What policies know a script by, when it fails by itself.
@@ -175,9 +175,11 @@ impl Scripts {
         if fatal.is_some() && reached == 0 {
             recording.unread();
         }
-        // What it printed is each call's own only where there is one text for each.
-        let is_paired = recorded.is_empty() && printed.len() == planned.len();
         planned.truncate(reached);
+        // What it printed is a call's own only where there is one call, or one text for each.
+        let returning = planned.len().saturating_sub(fatal.is_some().into());
+        let is_alone = recorded.is_empty() && returning == 1;
+        let is_paired = recorded.is_empty() && printed.len() == returning;
         for (index, (tool, call)) in planned.into_iter().enumerate() {
             // With items for its like, a call that has none was in a branch that did not run.
             if refusals[index].is_none() && recorded.contains(&tool) {
@@ -200,7 +202,11 @@ impl Scripts {
                 None if is_paired => {
                     recording.result(&id, |it| returned(it, printed[index].clone()))
                 }
-                None => recording.result(&id, |it| returned(it, printed.join("\n"))),
+                None if is_alone => recording.result(&id, |it| returned(it, printed.join("\n"))),
+                None => recording.result(&id, |it| {
+                    let output = unrecorded_output(&it.input, printed);
+                    returned(it, output)
+                }),
             }
         }
         if let Some(error) = error.filter(|error| refusal(error).is_none()) {

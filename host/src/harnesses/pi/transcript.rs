@@ -4,7 +4,7 @@ use serde_json::Value;
 use crate::events::json::take;
 use crate::events::{EventKind, ToolResult};
 use crate::harnesses::hook::text;
-use crate::harnesses::transcript::{Format, Recording, blocks, prose, string};
+use crate::harnesses::transcript::{Format, Recording, blocks, prose, string, unrecorded_output};
 
 /// pi's own tools, which give one block of text.
 const ONE_BLOCK_TOOLS: [&str; 7] = ["bash", "read", "edit", "write", "grep", "find", "ls"];
@@ -99,8 +99,7 @@ fn complete(result: &mut ToolResult, output: String, is_error: Option<bool>) {
     (result.output, result.is_error) = (output, is_error);
 }
 
-/// The calls that a tool made, such as a script's. pi keeps their errors and not their outputs, so what the tool
-/// itself printed stands for those.
+/// The calls that a tool made, such as a script's. pi keeps their errors and not their outputs.
 fn nested_calls(mut record: Value, printed: &str, recording: &mut Recording) {
     let Value::Array(calls) = take(&mut record, "/calls") else { return };
     let explains_loss =
@@ -108,6 +107,9 @@ fn nested_calls(mut record: Value, printed: &str, recording: &mut Recording) {
     if record["complete"] == false && !calls.iter().any(explains_loss) {
         recording.unread();
     }
+    // A script's header has the time that it took.
+    let header = printed.starts_with("Script ").then(|| printed.split_once("Output:\n")).flatten();
+    let printed = header.map_or(printed, |(_, rest)| rest);
     for mut call in calls {
         let input = take(&mut call, "/arguments");
         if input.is_null() {
@@ -115,10 +117,10 @@ fn nested_calls(mut record: Value, printed: &str, recording: &mut Recording) {
             continue;
         }
         let (output, is_error) = match text(&call, "status") {
-            "error" => (text(&call, "error"), Some(true)),
-            status => (printed, (status == "ok").then_some(false)),
+            "error" => (string(&call["error"]), Some(true)),
+            status => (unrecorded_output(&input, printed), (status == "ok").then_some(false)),
         };
         recording.call(text(&call, "id"), text(&call, "name"), input);
-        recording.result(text(&call, "id"), |result| complete(result, output.to_owned(), is_error));
+        recording.result(text(&call, "id"), |result| complete(result, output, is_error));
     }
 }

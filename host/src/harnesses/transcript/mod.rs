@@ -8,12 +8,14 @@ pub mod replay;
 mod tests;
 
 use std::collections::VecDeque;
+use std::hash::Hash;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde_json::Value;
 
 use crate::events::{Event, EventKind, Origin, ToolResult};
+use crate::store::ledger::digest;
 use crate::store::session::remember;
 
 /// One program's transcript format. It gives the events that the program's hooks would have, with the
@@ -176,6 +178,15 @@ impl Recording {
         let origin = Origin { time: self.origin.time, ..origin };
         self.events.push(Event::new(EventKind::ToolResult(call.result), origin).with_id(&call.id));
     }
+}
+
+/// Stands for the output of one of a script's calls, where only what the whole script printed is known. It is the same
+/// just when the call and that text are, so a loop shows and different calls do not look alike.
+pub fn unrecorded_output(input: &Value, printed: impl Hash) -> String {
+    // Letters, as a policy may overlook numbers.
+    let digits = digest((input.to_string(), printed)).to_string();
+    let mark: String = digits.bytes().map(|digit| char::from(digit - b'0' + b'k')).collect();
+    format!("(output not recorded: {mark})")
 }
 
 pub fn time_of(line: &Value) -> Option<jiff::Timestamp> {
