@@ -2,12 +2,12 @@
 
 use std::fs;
 use std::net::TcpListener;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{MetadataExt, symlink};
 use std::os::unix::net::UnixListener;
 
 use serde_json::json;
 
-use crate::probing::{call, entry, project, sees, with};
+use crate::probing::{call, entry, probe_alone, project, sees, with};
 use crate::support::{Output, Project, Server, lines, rules};
 
 #[test]
@@ -85,6 +85,11 @@ fn what_is_no_policy_is_refused_by_name() {
         (wat::parse_str("(module)").unwrap(), "core module"),
         (wat::parse_str("(component)").unwrap(), "does not fit the contract"),
         (b"#!/bin/sh\n".to_vec(), "not WebAssembly"),
+        (
+            wat::parse_str(r#"(component (import "harness:policy/new@1.9.0" (instance)))"#)
+                .unwrap(),
+            "needs version 1.9 of the contract harness:policy, and this host has 1.1; upgrade",
+        ),
         (whole[..whole.len() / 2].to_vec(), "not a valid component"),
     ] {
         let file = project.write("odd.wasm", bytes);
@@ -184,11 +189,49 @@ fn no_write_grant_reaches_git_the_configuration_or_a_harness() {
 }
 
 #[test]
+fn damaged_compiled_code_is_compiled_again_and_moved_code_is_not() {
+    let project = probe_alone(json!({}));
+    assert_eq!(sees(&project, "count"), "1");
+    let compiled: Vec<_> = fs::read_dir(project.cache.join("harness-host"))
+        .unwrap()
+        .map(|file| file.unwrap().path())
+        .filter(|file| file.extension().is_some_and(|it| it == "cwasm"))
+        .collect();
+    let inodes = || compiled.iter().map(|it| it.metadata().unwrap().ino()).collect::<Vec<_>>();
+    assert!(!compiled.is_empty());
+
+    for file in &compiled {
+        fs::copy(file, file.with_extension("copy")).unwrap();
+        fs::rename(file.with_extension("copy"), file).unwrap();
+    }
+    let copies = inodes();
+    assert_eq!((sees(&project, "count").as_str(), inodes()), ("2", copies));
+
+    for file in &compiled {
+        let (mut code, before) = (fs::read(file).unwrap(), file.metadata().unwrap());
+        let machine_code = code.len() / 16..code.len() / 2;
+        code[machine_code].fill(0xf4);
+        fs::write(file, code).unwrap();
+        fs::File::open(file).unwrap().set_modified(before.modified().unwrap()).unwrap();
+    }
+    assert_eq!(sees(&project, "count"), "3");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn policies_work_and_keep_their_limits_in_two_gigabytes_of_address_space() {
+    let project = probe_alone(json!({}));
+    let mut limited =
+        project.command_within(&["sh", "-c", "ulimit -v 2000000 && exec \"$@\"", "-"]);
+    let mut server = Server::start(limited.arg("serve"));
+    assert_eq!(server.send(call("block"))["decision"], "block");
+    let bombed = server.send(call("bomb"));
+    assert!(bombed["notice"].as_str().unwrap().contains("256 MB of memory"), "{bombed}");
+}
+
+#[test]
 fn truncated_cache_entries_and_state_heal() {
-    let mut project = project(json!({}));
-    project.cache = project.home.join("cache");
-    let off = json!({"mode": "off"});
-    project.configure(json!({"policies": {"drift": off, "skill-lint": off, "gates": off, "paths": off, "pipeline": off, "probe": entry(json!({}))}}));
+    let project = probe_alone(json!({}));
     assert_eq!([sees(&project, "count"), sees(&project, "count")], ["1", "2"]);
     let truncate = |folder: std::path::PathBuf| {
         let files: Vec<_> =

@@ -18,6 +18,19 @@ pub fn project(more: Value) -> Project {
     project
 }
 
+/// As `project`, with a cache of its own and no other policy to compile into it.
+pub fn probe_alone(more: Value) -> Project {
+    let mut project = Project::new();
+    let listed = project.run(&["policy", "list", "--json"]).ok().json();
+    let mut policies = json!({"probe": entry(more)});
+    for policy in listed.as_array().unwrap() {
+        policies[policy["name"].as_str().unwrap()] = json!({"mode": "off"});
+    }
+    project.configure(json!({"policies": policies}));
+    project.cache = project.home.join("cache");
+    project
+}
+
 pub fn call(steps: &str) -> Value {
     json!({"type": "tool_call", "session": "s", "tool": "probe", "input": {"steps": steps}})
 }

@@ -147,8 +147,16 @@ impl Project {
 
     /// The binary in the workspace, with nothing of this machine's environment but `PATH`.
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(BINARY);
-        command.args(arguments).current_dir(&self.root).env_clear();
+        let mut command = self.command_within(&[]);
+        command.args(arguments);
+        command
+    }
+
+    /// As `command`, started by a program that takes it as its last arguments.
+    pub fn command_within(&self, wrapper: &[&str]) -> Command {
+        let words = [wrapper, &[BINARY]].concat();
+        let mut command = Command::new(words[0]);
+        command.args(&words[1..]).current_dir(&self.root).env_clear();
         command.env("HOME", &self.home).env("XDG_CACHE_HOME", &self.cache).env("USER", "tester");
         command.env("PATH", std::env::var_os("PATH").unwrap());
         command

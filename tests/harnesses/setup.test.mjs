@@ -1,10 +1,10 @@
 // The ways to wire a real harness up, and what `doctor` says of them.
 import assert from "node:assert/strict";
-import { appendFileSync } from "node:fs";
+import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { test } from "node:test";
-import { HARNESSES, REPOSITORY, createProject, probe, raw, shell, tool } from "./rig/index.mjs";
+import { HARNESSES, REPOSITORY, createProject, probe, raw, say, shell, tool } from "./rig/index.mjs";
 
 const PLUGIN = join(REPOSITORY, "integrations/plugin");
 const PACKAGED = {
@@ -52,6 +52,42 @@ for (const harness of ["claude", "codex"]) {
     assert.match(requests[0].text, /Attacks a finished change/);
   });
 }
+
+for (const harness of ["claude", "pi"]) {
+  test(`${harness}: doctor agrees that a subfolder has no hooks, and its advice mends that`, async (t) => {
+    const project = await createProject(t, { install: harness, config: gated(), files: { "web/index.html": "" } });
+    project.write({ "../.pi/agent/trust.json": { [project.workspace]: true } });
+    const inSubfolder = { cwd: "web" };
+    assert.doesNotMatch((await project.must("harness-host", ["doctor", harness])).stdout, /version/);
+    const { status, stdout } = await project.host(["doctor", harness], inSubfolder);
+    assert.equal(status, 1);
+    assert.match(stdout, /loads none of the project's hooks[^]*--user/);
+    await project.run(harness, "Go", [shell("touch forbidden-1")], inSubfolder);
+
+    await project.must("harness-host", ["install", harness, "--user"]);
+    await project.must("harness-host", ["doctor", harness], inSubfolder);
+    await project.run(harness, "Go", [shell("touch forbidden-2")], inSubfolder);
+    assert.deepEqual(["web/forbidden-1", "web/forbidden-2"].map(project.exists), [true, false]);
+  });
+}
+
+test("claude: a warning after 30 kB of other context reaches the model", async (t) => {
+  const policies = { talker: probe(`say ${"é".repeat(15_000)}`, "tool_result"), warner: probe("warn", "tool_result") };
+  const project = await createProject(t, { install: "claude", config: { policies } });
+  const { requests } = await project.run("claude", "Go", [shell("true")]);
+  assert.match(requests[1].latest, /\[warner\/said\] warn\né{2000}/);
+});
+
+test("claude: the documented judge gets no tools and a small request", async (t) => {
+  const manual = readFileSync(join(REPOSITORY, "docs/configuration.md"), "utf8");
+  const [program, ...args] = JSON.parse(manual.match(/\{"model": \{"command"[^}]*\}\}/)[0]).model.command;
+  const project = await createProject(t);
+  const model = await project.model([say("on task")]);
+  assert.match((await project.must(program, args, { input: "Has it drifted?" })).stdout, /on task/);
+  const bytes = JSON.stringify(model.requests[0].body).length;
+  t.diagnostic(`${bytes} bytes`);
+  assert.deepEqual([model.requests[0].tools, bytes < 5000], [[], true]);
+});
 
 test("claude: no objection is no permission", async (t) => {
   const project = await createProject(t, { install: "claude", config: { policies: { talker: probe("say noted", "tool_call") } } });

@@ -1,4 +1,5 @@
 use std::io::Write;
+use std::path::Path;
 use std::process::ExitCode;
 
 use anstyle::AnsiColor;
@@ -7,11 +8,13 @@ use serde_json::json;
 
 use super::{Global, exit_code, output};
 use crate::Host;
+use crate::config::{Mode, Policy};
 use crate::events::Severity;
 use crate::harnesses::doctor::{self, Check, Status};
 use crate::harnesses::{self, AnyHarness};
+use crate::sandbox::grants::Grants;
 use crate::store::disk;
-use crate::text::printable;
+use crate::text::{listed, printable};
 
 const POLICIES: &str = "policies";
 
@@ -53,33 +56,64 @@ impl Doctor {
 
 fn examine_policies(host: &Host) -> Vec<Check> {
     let problem = |message: String| Check::new(POLICIES, Status::Problem, message);
-    let mut checks: Vec<Check> = host.plan.errors.iter().cloned().map(problem).collect();
+    let mut checks: Vec<Check> =
+        host.plan.errors.iter().chain(&host.plan.untrusted).cloned().map(problem).collect();
     checks.extend(
         host.broken()
             .map(|(policy, cause)| problem(format!("{} cannot be used: {cause}", policy.name))),
     );
-    checks.extend(host.warm().err().map(|error| problem(format!("{error:#}"))));
-    for folder in [&host.folders.state_dir, &host.folders.cache_dir] {
-        if let Err(error) =
-            disk::make_private_dir(folder).and_then(|()| tempfile::tempfile_in(folder))
-        {
-            checks.push(
-                problem(format!("cannot write to {}: {error}", folder.display()))
-                    .help("hooks keep their state and compiled code there"),
-            );
-        }
+    let mut sound = Vec::new();
+    for policy in host.working() {
+        let trial = host.try_policy(policy);
+        let remark = match (policy.mode, trial.events) {
+            (Mode::Observe, _) => " (only observes)",
+            (_, 0) if !policy.routes.events.is_empty() => " (idle here)",
+            _ => "",
+        };
+        sound.extend(trial.faults.is_empty().then(|| format!("{}{remark}", policy.name)));
+        checks.extend(trial.faults.into_iter().map(problem));
+        checks.extend(examine_grants(host, policy));
     }
-    if checks.is_empty() {
-        let names: Vec<&str> = host.working().map(|policy| policy.name.as_str()).collect();
-        checks.push(match names.is_empty() {
-            true => Check::new(POLICIES, Status::Warning, "all are off"),
-            false => Check::new(POLICIES, Status::Ok, names.join(", ")),
-        });
+    if !sound.is_empty() {
+        checks.insert(0, Check::new(POLICIES, Status::Ok, sound.join(", ")));
+    } else if checks.is_empty() {
+        checks.push(Check::new(POLICIES, Status::Warning, "all are off"));
     }
-    checks.extend(
-        host.plan.untrusted.iter().map(|message| Check::new(POLICIES, Status::Warning, message)),
-    );
+    checks.extend(examine_folders(host));
     checks
+}
+
+/// A narrower grant than was asked for may be meant, so only a kind that is wholly missing is named.
+fn examine_grants(host: &Host, policy: &Policy) -> Option<Check> {
+    let (asked, has) = (Grants::asked_by(&host.manifest(policy).ok()?), &policy.grants);
+    let kinds = [
+        ("read", !asked.read.is_empty() && has.read.is_empty() && has.write.is_empty()),
+        ("write", !asked.write.is_empty() && has.write.is_empty()),
+        ("env", !asked.env.is_empty() && has.env.is_empty()),
+        ("model", asked.model && !has.model),
+        ("repo", asked.repo && !has.repo),
+        ("rewrite", asked.rewrite && !has.rewrite),
+    ];
+    let lacking = listed(kinds.iter().filter(|(_, lacks)| *lacks).map(|(kind, _)| *kind), "and");
+    let message = format!("{} asks for grants that it does not have: {lacking}", policy.name);
+    let help = "rules that need them cannot act; add them to its `grants`";
+    (!lacking.is_empty()).then(|| Check::new(POLICIES, Status::Warning, message).help(help))
+}
+
+fn examine_folders(host: &Host) -> impl Iterator<Item = Check> {
+    let unwritable = |folder: &Path| {
+        let tried = disk::make_private_dir(folder).and_then(|()| tempfile::tempfile_in(folder));
+        tried.err().map(|error| format!("cannot write to {}: {error}", folder.display()))
+    };
+    let state = unwritable(&host.folders.state_dir).map(|message| {
+        Check::new(POLICIES, Status::Problem, message).help("hooks keep their state there")
+    });
+    let cache = host.cache_trouble().map(ToString::to_string);
+    let cache = cache.or_else(|| unwritable(&host.folders.cache_dir)).map(|message| {
+        Check::new(POLICIES, Status::Warning, message)
+            .help("point XDG_CACHE_HOME at a folder where you can write and run programs")
+    });
+    state.into_iter().chain(cache)
 }
 
 fn print(checks: &[Check]) -> Result<()> {

@@ -63,6 +63,7 @@ impl Install {
         if let Err(error) = host.warm() {
             output::warn(&format!("the first hook will be slow: {error:#}"));
         }
+        host.cache_trouble().into_iter().for_each(|trouble| output::warn(&trouble.to_string()));
         harness.after_install(&self.target.scope(&host.folders)).into_iter().for_each(output::say);
         output::say(&format!("`harness-host doctor {}` tells whether it works.", harness.name()));
         Ok(ExitCode::SUCCESS)

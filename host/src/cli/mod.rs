@@ -94,6 +94,7 @@ enum Command {
 
 /// The binary's `main`.
 pub fn run_command_line() -> ExitCode {
+    crate::sandbox::address_space::fit_threads();
     // Exit code 2 means "block" to a harness, so a usage error must not leave by clap's default.
     let result = match hook::Hook::from_plain_arguments() {
         Some(hook) => hook.run(&Global::default()),

@@ -1,8 +1,7 @@
 //! The outcome of configuration: which policies run, and how.
 
 use std::collections::BTreeMap;
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +9,8 @@ use super::{Level, Mode, OnFailure};
 use crate::model::Model;
 use crate::sandbox::grants::Grants;
 use crate::sandbox::{Source, wit};
+use crate::store::disk::FileStamp;
+pub(super) use crate::store::disk::file_stamp;
 
 /// All that an event needs to be routed, small enough for a hook to read at once.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -33,12 +34,6 @@ pub struct Plan {
     pub files: std::collections::BTreeSet<PathBuf>,
     /// A digest, for `lost_rules`.
     pub rules_in_force: u32,
-}
-
-type FileStamp = (u64, u64, i64, i64);
-
-pub fn file_stamp(path: &Path) -> Option<FileStamp> {
-    path.metadata().ok().map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
 }
 
 impl Plan {

@@ -6,12 +6,12 @@ use super::active_session::{ActiveSession, CallOptions};
 use super::opinion::failure_finding;
 use super::routing::Topic;
 use super::rules::{BAD_CONFIG, CONTINUATIONS_SPENT, HOST};
-use super::{Host, allow_once, own_commands};
+use super::{Host, allow_once, own_commands, subscriptions};
 use crate::config::{Mode, Policy};
 use crate::events::call::Call;
 use crate::events::{Decision, Event, EventKind, Finding, Origin, Severity, Verdict, ready};
 use crate::limits;
-use crate::sandbox::wit;
+use crate::sandbox::{Trouble, wit};
 use crate::store::ledger::Past;
 use crate::store::session::Session;
 use crate::store::{allowances, claims, disk};
@@ -153,7 +153,17 @@ impl ActiveSession<'_> {
                 verdict.merge(self.consult_all(event, None));
             }
         }
+        verdict.merge(self.report_slow_hooks());
         verdict
+    }
+
+    fn report_slow_hooks(&mut self) -> Verdict {
+        // Without stored state there is no "once".
+        let is_told = !self.host.options.replay && self.unstored.is_none();
+        let trouble =
+            self.host.cache_trouble().filter(|it| matches!(it, Trouble::Unwritable { .. }));
+        let notice = trouble.filter(|_| is_told).map(|it| format!("harness-host: {it}"));
+        Verdict { notice: notice.filter(|it| self.is_news(it)), ..Verdict::default() }
     }
 
     fn report_setup(&mut self, event: &Event) -> Verdict {
@@ -180,7 +190,9 @@ impl ActiveSession<'_> {
             format!("cannot keep state in {}: {error}", self.host.folders.state_dir.display())
         });
         let untrusted = plan.untrusted.clone().filter(|_| !self.host.options.replay);
-        for text in unstored.into_iter().chain(untrusted) {
+        let slips = self.host.working().filter(|_| begins);
+        let slips = slips.flat_map(|it| subscriptions::slips(&it.name, &it.routes.events));
+        for text in unstored.into_iter().chain(untrusted).chain(slips) {
             verdict.merge(Verdict {
                 notice: self.is_news(&text).then(|| format!("harness-host: {text}")),
                 ..Verdict::default()
@@ -222,7 +234,7 @@ impl ActiveSession<'_> {
     }
 
     /// `rewritten` is what an earlier policy made of a result's output.
-    fn raise(
+    pub(super) fn raise(
         &mut self,
         policy: &Policy,
         event: &Event,

@@ -12,7 +12,9 @@ mod options;
 pub mod own_commands;
 mod routing;
 pub mod rules;
+pub mod subscriptions;
 pub mod supervision;
+mod trial;
 mod worktrees;
 
 use std::collections::VecDeque;

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use super::install::{Hooks, InJson, read_settings};
+use super::install::{Hooks, InJson, is_installed, read_settings};
 use super::version::{self, Age};
 use super::{AnyHarness, Scope};
 use crate::config::json_text::JsonText;
@@ -117,6 +117,26 @@ impl Examination {
     pub fn found_plugin(&mut self) {
         self.sources.push("the plugin".to_owned());
         self.check_program(super::wiring::NAME, "put harness-host on PATH".to_owned());
+    }
+
+    /// For a harness that reads a project's settings only from the folder that it starts in.
+    pub fn check_start_folder(&mut self) {
+        let (Ok(here), root) = (std::env::current_dir(), self.project.root()) else { return };
+        let settings = self.harness.folder(&self.project);
+        let is_only_at_root = !self.sources.is_empty()
+            && self.scopes().len() > 1
+            && self.sources.iter().all(|source| Path::new(source).starts_with(&settings));
+        if is_only_at_root
+            && here.starts_with(root)
+            && here != root
+            && !is_installed(self.harness, &Scope::Project(here))
+        {
+            let title = self.harness.title();
+            self.problem(
+                format!("started in this subfolder, {title} loads none of the project's hooks"),
+                format!("start it in {}, or {}", root.display(), self.run_install(&self.user)),
+            );
+        }
     }
 
     /// For a harness whose registrations are these hooks and then our MCP server.

@@ -5,13 +5,13 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
 use super::Source;
-use crate::store::disk;
+use crate::store::disk::{self, FileStamp, file_stamp};
 use crate::{assets, limits};
 
 fn entry<'a>(folder: &Path, kind: &str, inputs: impl IntoIterator<Item = &'a [u8]>) -> PathBuf {
@@ -26,7 +26,11 @@ pub fn remembered<'a, T: DeserializeOwned>(
     kind: &str,
     inputs: impl IntoIterator<Item = &'a [u8]>,
 ) -> Option<T> {
-    let bytes = std::fs::read(entry(folder, kind, inputs)).ok()?;
+    load(&entry(folder, kind, inputs))
+}
+
+fn load<T: DeserializeOwned>(file: &Path) -> Option<T> {
+    let bytes = std::fs::read(file).ok()?;
     let (checksum, value) = bytes.split_first_chunk()?;
     postcard::from_bytes(value).ok().filter(|_| crc32fast::hash(value).to_le_bytes() == *checksum)
 }
@@ -50,40 +54,109 @@ pub fn remember<'a>(
     inputs: impl IntoIterator<Item = &'a [u8]>,
     value: &impl Serialize,
 ) {
-    if let Ok(bytes) = postcard::to_stdvec(value) {
-        let checked = [&crc32fast::hash(&bytes).to_le_bytes(), &bytes[..]].concat();
-        let _ = disk::replace_private(&entry(folder, kind, inputs), &checked);
-    }
+    let _ = store(&entry(folder, kind, inputs), value);
 }
 
-pub fn component(engine: &Engine, folder: &Path, source: &Source) -> Result<Component> {
-    let mut compatibility = DefaultHasher::new();
-    engine.precompile_compatibility_hash().hash(&mut compatibility);
-    let file = folder
-        .join(disk::key([source.sha256.as_bytes(), &compatibility.finish().to_le_bytes()]))
-        .with_extension("cwasm");
-    if let Some(component) = map(engine, &file) {
-        return Ok(component);
-    }
-    let bytes = bytes(source)?;
-    // Of many hooks that start at once, one compiles.
-    let _lock = disk::lock(&file.with_extension("lock"));
-    if let Some(component) = map(engine, &file) {
-        return Ok(component);
-    }
-    let component = Component::from_binary(engine, &bytes)
-        .map_err(anyhow::Error::from)
-        .context("is not a valid component")?;
-    disk::prune(folder);
-    let _ = disk::replace_private(&file, &component.serialize()?);
-    Ok(map(engine, &file).unwrap_or(component))
+fn store(file: &Path, value: &impl Serialize) -> Result<()> {
+    let bytes = postcard::to_stdvec(value)?;
+    let checked = [&crc32fast::hash(&bytes).to_le_bytes(), &bytes[..]].concat();
+    Ok(disk::replace_private(file, &checked)?)
 }
 
-#[expect(unsafe_code, reason = "loading compiled code is unsafe by nature")]
-fn map(engine: &Engine, file: &Path) -> Option<Component> {
-    // SAFETY: only this host writes the user's private cache, each file whole and never in place,
-    // and no grant reaches it. Wasmtime refuses a file that is cut short or is another version's.
-    unsafe { Component::deserialize_file(engine, file) }.ok()
+/// Why every hook is slower than it should be.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Trouble {
+    #[error("cannot keep compiled policies in {}, so each hook compiles them: {cause}", folder.display())]
+    Unwritable { folder: PathBuf, cause: String },
+    #[error("cannot run code from {}, as on a `noexec` mount, so each hook copies it first", .0.display())]
+    Unmappable(PathBuf),
+}
+
+/// Wasmtime runs a compiled file unchecked, and a checksum would cost a hook more than its call. So
+/// the file is summed only when it is no longer the very one that was summed last.
+#[derive(Serialize, Deserialize)]
+struct Seal {
+    checksum: u32,
+    stamp: Option<FileStamp>,
+}
+
+/// One component's compiled code in the cache.
+pub struct Compiled<'a> {
+    engine: &'a Engine,
+    folder: &'a Path,
+    source: &'a Source,
+    file: PathBuf,
+}
+
+type Loaded = (Component, Option<Trouble>);
+
+impl<'a> Compiled<'a> {
+    pub fn of(engine: &'a Engine, folder: &'a Path, source: &'a Source) -> Self {
+        let mut compatibility = DefaultHasher::new();
+        engine.precompile_compatibility_hash().hash(&mut compatibility);
+        let name = disk::key([source.sha256.as_bytes(), &compatibility.finish().to_le_bytes()]);
+        Self { engine, folder, source, file: folder.join(name).with_extension("cwasm") }
+    }
+
+    pub fn load_or_compile(&self) -> Result<Loaded> {
+        if let Some(loaded) = self.load() {
+            return Ok(loaded);
+        }
+        let bytes = bytes(self.source)?;
+        // Of many hooks that start at once, one compiles.
+        let _lock = disk::lock(&self.file.with_extension("lock"));
+        if let Some(loaded) = self.load() {
+            return Ok(loaded);
+        }
+        let component = Component::from_binary(self.engine, &bytes)
+            .map_err(anyhow::Error::from)
+            .context("is not a valid component")?;
+        disk::prune(self.folder);
+        let code = component.serialize()?;
+        let kept = disk::replace_private(&self.file, &code).map_err(anyhow::Error::from);
+        let trouble = kept.and_then(|()| self.seal(crc32fast::hash(&code), file_stamp(&self.file)));
+        let trouble = trouble.err().map(|cause| Trouble::Unwritable {
+            folder: self.folder.to_owned(),
+            cause: cause.to_string(),
+        });
+        Ok(self.load().unwrap_or((component, trouble)))
+    }
+
+    /// Removes the file if the disk itself has changed it, which leaves no mark on its times.
+    pub fn discard_if_damaged(&self) {
+        if self.read_seal().and_then(|seal| self.read_if_whole(&seal)).is_none() {
+            let _ = std::fs::remove_file(&self.file);
+        }
+    }
+
+    #[expect(unsafe_code, reason = "loading compiled code is unsafe by nature")]
+    fn load(&self) -> Option<Loaded> {
+        let (seal, stamp) = (self.read_seal()?, file_stamp(&self.file));
+        if stamp != seal.stamp {
+            self.read_if_whole(&seal)?;
+            let _ = self.seal(seal.checksum, stamp);
+        }
+        // SAFETY: the file is as this host wrote it, in the user's private cache, which no grant
+        // reaches. It is replaced whole, never in place. Wasmtime refuses another version's.
+        if let Ok(mapped) = unsafe { Component::deserialize_file(self.engine, &self.file) } {
+            return Some((mapped, None));
+        }
+        // SAFETY: the same file, with its checksum just verified.
+        let copied = unsafe { Component::deserialize(self.engine, self.read_if_whole(&seal)?) };
+        Some((copied.ok()?, Some(Trouble::Unmappable(self.folder.to_owned()))))
+    }
+
+    fn read_if_whole(&self, seal: &Seal) -> Option<Vec<u8>> {
+        std::fs::read(&self.file).ok().filter(|code| crc32fast::hash(code) == seal.checksum)
+    }
+
+    fn read_seal(&self) -> Option<Seal> {
+        load(&self.file.with_extension("seal"))
+    }
+
+    fn seal(&self, checksum: u32, stamp: Option<FileStamp>) -> Result<()> {
+        store(&self.file.with_extension("seal"), &Seal { checksum, stamp })
+    }
 }
 
 fn bytes(source: &Source) -> Result<Cow<'static, [u8]>> {

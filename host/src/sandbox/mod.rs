@@ -1,5 +1,6 @@
 //! Compiles components, and calls each in a fresh sandbox.
 
+pub mod address_space;
 mod cache;
 pub mod commit;
 mod deadline;
@@ -23,7 +24,8 @@ use serde::{Deserialize, Serialize};
 use wasmtime::component::{HasSelf, Linker};
 use wasmtime::{Config, Engine, Store};
 
-pub use self::cache::{memo, remember, remembered};
+use self::cache::Compiled;
+pub use self::cache::{Trouble, memo, remember, remembered};
 use self::deadline::Ticker;
 use self::files::Files;
 use self::instance::Sandbox;
@@ -47,11 +49,18 @@ pub struct Runtime {
     owns_process: bool,
     engine: OnceLock<(Engine, Ticker)>,
     linked: Mutex<HashMap<String, wit::PolicyPre<Sandbox>>>,
+    trouble: OnceLock<Trouble>,
 }
 
 impl Runtime {
     pub fn new(folders: Arc<Folders>) -> Self {
-        Self { folders, owns_process: false, engine: OnceLock::new(), linked: Mutex::default() }
+        Self {
+            folders,
+            owns_process: false,
+            engine: OnceLock::new(),
+            linked: Mutex::default(),
+            trouble: OnceLock::new(),
+        }
     }
 
     /// Lets the runtime keep its deadlines with a signal.
@@ -70,6 +79,7 @@ impl Runtime {
             .wasm_backtrace_max_frames(None)
             .native_unwind_info(false)
             .generate_address_map(false);
+        address_space::fit_memories(&mut config);
         let engine = Engine::new(&config)?;
         Ok(self.engine.get_or_init(|| (engine.clone(), Ticker::start(&engine, self.owns_process))))
     }
@@ -80,7 +90,10 @@ impl Runtime {
             return Ok(ready.clone());
         }
         let (engine, _) = self.engine()?;
-        let component = cache::component(engine, &self.folders.cache_dir, source)?;
+        let (component, trouble) =
+            Compiled::of(engine, &self.folders.cache_dir, source).load_or_compile()?;
+        trouble.into_iter().for_each(|trouble| drop(self.trouble.set(trouble)));
+        wit::check_contract(&component)?;
         let mut linker = Linker::new(engine);
         wasi::link(&mut linker, &component)?;
         wit::Policy::add_to_linker::<_, HasSelf<_>>(&mut linker, |sandbox| sandbox)?;
@@ -94,6 +107,18 @@ impl Runtime {
     /// Compiles the component unless that is cached.
     pub fn warm(&self, source: &Source) -> Result<()> {
         self.link(source).map(drop)
+    }
+
+    /// What was found wrong with the cache while loading components.
+    pub fn trouble(&self) -> Option<&Trouble> {
+        self.trouble.get()
+    }
+
+    /// Reads all of the component's compiled code, as no hook has the time to.
+    pub fn discard_if_damaged(&self, source: &Source) {
+        if let Ok((engine, _)) = self.engine() {
+            Compiled::of(engine, &self.folders.cache_dir, source).discard_if_damaged();
+        }
     }
 
     /// Lets go of the components that are no longer configured.

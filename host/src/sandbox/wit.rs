@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result, ensure};
 use serde_json::{Value, json};
 use strum::VariantNames;
-use wasmtime::component::{ComponentType, Lower};
+use wasmtime::component::{Component, ComponentType, Lower};
 
 pub use self::generated::exports::harness::policy::hooks::Guest as Hooks;
 pub use self::generated::harness::policy::types::{
@@ -27,6 +27,30 @@ mod generated {
         additional_derives: [serde::Serialize, serde::Deserialize],
         imports: { "harness:policy/state": trappable, "harness:policy/ask": trappable },
     });
+}
+
+/// The major and minor version of the contract that this host has.
+const CONTRACT: (u32, u32) = (1, 1);
+
+/// A later contract's component might link, and then wait in vain for what this host never sends.
+pub fn check_contract(component: &Component) -> Result<()> {
+    let (shape, engine) = (component.component_type(), component.engine());
+    let version = |name: &str| {
+        let mut parts = name.strip_prefix("harness:policy/")?.split_once('@')?.1.split('.');
+        Some((parts.next()?.parse::<u32>().ok()?, parts.next()?.parse::<u32>().ok()?))
+    };
+    let imported = shape.imports(engine).filter_map(|(name, _)| version(name));
+    let exported = shape.exports(engine).filter_map(|(name, _)| version(name));
+    let needed = imported.chain(exported).max().unwrap_or_default();
+    ensure!(
+        needed <= CONTRACT,
+        "needs version {}.{} of the contract harness:policy, and this host has {}.{}; upgrade harness-host",
+        needed.0,
+        needed.1,
+        CONTRACT.0,
+        CONTRACT.1
+    );
+    Ok(())
 }
 
 /// What an `extra` field holds when there is nothing to add.

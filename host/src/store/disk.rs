@@ -2,7 +2,7 @@
 
 use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 use std::sync::mpsc;
 use std::time::Duration;
@@ -24,6 +24,13 @@ pub fn key<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> String {
         hash.update(part);
     }
     hex::encode(&hash.finalize()[..16])
+}
+
+/// Differs once a file has been written or replaced.
+pub type FileStamp = (u64, u64, i64, i64);
+
+pub fn file_stamp(path: &Path) -> Option<FileStamp> {
+    path.metadata().ok().map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
 }
 
 /// Reads a regular file of at most `limit` bytes. A FIFO or a device is refused without waiting.

@@ -11,6 +11,7 @@ use crate::cli::{Global, output};
 use crate::config::json_text::JsonText;
 use crate::config::trust::{Trust, Version};
 use crate::config::{Inputs, RESERVED_NAMES};
+use crate::engine::subscriptions;
 use crate::sandbox::grants::Grants;
 use crate::sandbox::wit::{Manifest, is_name};
 use crate::sandbox::{Runtime, Source};
@@ -131,6 +132,7 @@ impl Add {
         let key = |key: &str| format!("/policies/{name}/{key}");
         let settings = editor.text.get(&key("settings")).cloned().unwrap_or(json!({}));
         let (bytes, manifest) = examine(&editor.folders, &self.file, &settings)?;
+        subscriptions::slips(&name, &manifest.events).iter().for_each(|slip| output::warn(slip));
         let (asks, sha256, mut out) =
             (Grants::asked_by(&manifest), disk::sha256(&bytes), output::stdout());
         writeln!(

@@ -25,5 +25,6 @@ pub fn examine(found: &mut Examination) -> Result<()> {
     if let Some(path) = turned_on_in("/disableAllHooks").filter(|_| !found.sources.is_empty()) {
         found.problem(format!("`disableAllHooks` is set in {path}"), "remove it");
     }
+    found.check_start_folder();
     Ok(())
 }

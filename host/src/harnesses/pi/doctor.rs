@@ -38,6 +38,7 @@ pub fn examine(found: &mut Examination) -> Result<()> {
         }
         found.sources.push(settings_file(&scope).display().to_string());
     }
+    found.check_start_folder();
     Ok(())
 }
 

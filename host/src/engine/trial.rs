@@ -1,0 +1,61 @@
+//! Tries a policy on examples of the events that it subscribes to, and keeps nothing of that.
+
+use super::active_session::CallOptions;
+use super::routing::Topic;
+use super::rules::POLICY_FAILED;
+use super::{Host, subscriptions};
+use crate::config::Policy;
+use crate::events::{Event, Origin};
+use crate::sandbox::{Trouble, wit};
+
+pub struct Trial {
+    /// How many events reached it. None does in a project that lacks the files it waits for.
+    pub events: usize,
+    pub faults: Vec<String>,
+}
+
+impl Host {
+    pub(crate) fn try_policy(&self, policy: &Policy) -> Trial {
+        self.runtime.discard_if_damaged(&policy.source);
+        let mut faults = subscriptions::slips(&policy.name, &policy.routes.events);
+        let examples = policy.routes.events.iter().filter_map(subscriptions::example);
+        let outcomes: Vec<_> = examples.filter_map(|it| self.try_event(policy, &it)).collect();
+        let events = outcomes.len();
+        let outcome =
+            if events == 0 { self.try_start(policy) } else { outcomes.into_iter().collect() };
+        faults.extend(outcome.err());
+        Trial { events, faults }
+    }
+
+    /// `None` where the policy would not be given the event.
+    fn try_event(&self, policy: &Policy, event: &Event) -> Option<Result<(), String>> {
+        let call = self.describe(event);
+        if !self.wants(policy, &Topic::new(&event.kind, call.as_ref())) {
+            return None;
+        }
+        let call = call.map(|call| wit::tool_call(String::new(), &call, Some(0), None));
+        let verdict = self.in_session(&event.origin, |session| {
+            // A repeat is decided in earnest, and neither saved nor journalled.
+            session.is_repeat = true;
+            session.raise(policy, event, call.as_ref(), None)
+        });
+        let failure = verdict.findings.into_iter().find(|found| found.rule == POLICY_FAILED);
+        Some(
+            failure.map_or(Ok(()), |it| Err(format!("at `{}`, {}", event.kind.name(), it.message))),
+        )
+    }
+
+    fn try_start(&self, policy: &Policy) -> Result<(), String> {
+        let describe = |hooks: &wit::Hooks, store: &mut _, cx: &wit::Context| {
+            hooks.call_describe(store, &cx.settings)
+        };
+        let started = self.in_session(&Origin::default(), |session| {
+            session.attempt(policy, &CallOptions::default(), &describe)
+        });
+        started.map(drop).map_err(|failure| format!("the policy {} failed: {failure}", policy.name))
+    }
+
+    pub(crate) fn cache_trouble(&self) -> Option<&Trouble> {
+        self.runtime.trouble()
+    }
+}
