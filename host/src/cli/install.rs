@@ -90,6 +90,7 @@ impl Target {
     fn check_version(&self, folders: &Folders) -> Result<()> {
         match version::age(self.harness, &Scope::user(folders)) {
             Age::NewEnough => {}
+            Age::Unknown(_) if self.harness.least_versions().iter().all(|it| !it.is_harmful) => {}
             Age::Unknown(message) | Age::TooOld { message, is_harmful: false } => {
                 output::warn(&message)
             }

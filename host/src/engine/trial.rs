@@ -1,15 +1,16 @@
 //! Tries a policy on examples of the events that it subscribes to, and keeps nothing of that.
 
-use super::active_session::CallOptions;
+use super::active_session::{CallOptions, Hook};
+use super::opinion::failure_finding;
 use super::routing::Topic;
 use super::rules::POLICY_FAILED;
 use super::{Host, subscriptions};
 use crate::config::Policy;
-use crate::events::{Event, Origin};
+use crate::events::{Event, Origin, path};
 use crate::sandbox::{Trouble, wit};
 
 pub struct Trial {
-    /// How many events reached it. None does in a project that lacks the files it waits for.
+    /// How many examples reached it. None does in a project that lacks the files it waits for.
     pub events: usize,
     pub faults: Vec<String>,
 }
@@ -19,7 +20,8 @@ impl Host {
         self.runtime.discard_if_damaged(&policy.source);
         let mut faults = subscriptions::slips(&policy.name, &policy.routes.events);
         let examples = policy.routes.events.iter().filter_map(subscriptions::example);
-        let outcomes: Vec<_> = examples.filter_map(|it| self.try_event(policy, &it)).collect();
+        let mut outcomes: Vec<_> = examples.filter_map(|it| self.try_event(policy, &it)).collect();
+        outcomes.extend(self.try_check(policy));
         let events = outcomes.len();
         let outcome =
             if events == 0 { self.try_start(policy) } else { outcomes.into_iter().collect() };
@@ -45,14 +47,27 @@ impl Host {
         )
     }
 
+    /// Hands it an empty file, named after one of its globs. `None` where it checks no files here.
+    fn try_check(&self, policy: &Policy) -> Option<Result<(), String>> {
+        let glob = policy.routes.checks.first().filter(|_| self.is_active(policy))?;
+        let path = self.folders.base().absolute(&glob.replace("**/", "").replace('*', "example"));
+        let files = [wit::Source { path: path::text(&path), contents: Vec::new() }];
+        Some(self.try_hook(policy, |hooks: &wit::Hooks, store: &mut _, cx: &wit::Context| {
+            hooks.call_check_files(store, cx, &files)
+        }))
+    }
+
     fn try_start(&self, policy: &Policy) -> Result<(), String> {
-        let describe = |hooks: &wit::Hooks, store: &mut _, cx: &wit::Context| {
+        self.try_hook(policy, |hooks: &wit::Hooks, store: &mut _, cx: &wit::Context| {
             hooks.call_describe(store, &cx.settings)
-        };
-        let started = self.in_session(&Origin::default(), |session| {
-            session.attempt(policy, &CallOptions::default(), &describe)
+        })
+    }
+
+    fn try_hook<T: Send>(&self, policy: &Policy, hook: impl Hook<T>) -> Result<(), String> {
+        let done = self.in_session(&Origin::default(), |session| {
+            session.attempt(policy, &CallOptions::default(), &hook)
         });
-        started.map(drop).map_err(|failure| format!("the policy {} failed: {failure}", policy.name))
+        done.map(drop).map_err(|failure| failure_finding(policy, &failure).message)
     }
 
     pub(crate) fn cache_trouble(&self) -> Option<&Trouble> {
