@@ -78,6 +78,20 @@ test("claude: a warning after 30 kB of other context reaches the model", async (
   assert.match(requests[1].latest, /\[warner\/said\] warn\né{2000}/);
 });
 
+test("claude: a stop is judged only once its background command has ended", async (t) => {
+  const project = await createProject(t, { install: "claude", config: { policies: { judge: probe("block", "agent_stop", "Halfway") } } });
+  const waiting = () => {
+    setTimeout(() => project.write({ go: "" }), 3000);
+    return say("Halfway.");
+  };
+  const background = raw("Bash", { command: "sh wait.sh", run_in_background: true });
+  project.write({ "wait.sh": "until [ -e go ]; do sleep 0.1; done" });
+  const { requests } = await project.run("claude", "Go", [background, waiting, say("Halfway.")]);
+  assert.match(requests[2].latest, /task-notification/);
+  assert.doesNotMatch(requests[2].text, /judge\/said/);
+  assert.match(requests[3].latest, /judge\/said/);
+});
+
 test("claude: the documented judge gets no tools and a small request", async (t) => {
   const manual = readFileSync(join(REPOSITORY, "docs/configuration.md"), "utf8");
   const [program, ...args] = JSON.parse(manual.match(/\{"model": \{"command"[^}]*\}\}/)[0]).model.command;

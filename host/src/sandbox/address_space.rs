@@ -3,19 +3,19 @@
 use rustix::process::{Resource, getrlimit};
 use wasmtime::Config;
 
-use crate::limits::MB;
+use crate::limits::MEMORY;
 
 fn limit() -> Option<u64> {
     getrlimit(Resource::As).current
 }
 
 /// Wasmtime reserves over 4 GB for each memory, to spare the code its bounds checks. Under a limit
-/// the code is compiled with them, and cached apart.
+/// it reserves what a policy may use, and the code is compiled with checks and cached apart.
 pub fn fit_memories(config: &mut Config) {
     if limit().is_some() {
         config
-            .memory_reservation(0)
-            .memory_reservation_for_growth(64 * MB as u64)
+            .memory_reservation(MEMORY as u64)
+            .memory_reservation_for_growth(0)
             .memory_guard_size(64 << 10);
     }
 }
@@ -23,7 +23,7 @@ pub fn fit_memories(config: &mut Config) {
 /// Each thread that compiles or checks takes a heap of its own, and a guest's memory.
 #[cfg(feature = "cli")]
 pub fn fit_threads() {
-    const PER_THREAD: u64 = 512 * MB as u64;
+    const PER_THREAD: u64 = 2 * MEMORY as u64;
     let Some(room) = limit().map(|limit| (limit / PER_THREAD).max(1) as usize) else { return };
     if std::thread::available_parallelism().is_ok_and(|cores| cores.get() > room) {
         let _ = rayon::ThreadPoolBuilder::new().num_threads(room).build_global();
