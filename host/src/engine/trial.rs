@@ -8,6 +8,7 @@ use super::{Host, subscriptions};
 use crate::config::Policy;
 use crate::events::{Event, Origin, path};
 use crate::sandbox::{Trouble, wit};
+use crate::store::ledger::Past;
 
 pub struct Trial {
     /// How many examples reached it. None does in a project that lacks the files it waits for.
@@ -35,7 +36,7 @@ impl Host {
         if !self.wants(policy, &Topic::new(&event.kind, call.as_ref())) {
             return None;
         }
-        let call = call.map(|call| wit::tool_call(String::new(), &call, Some(0), None));
+        let call = call.map(|call| wit::tool_call(String::new(), &call, Some(0), &Past::default()));
         let verdict = self.in_session(&event.origin, |session| {
             // A repeat is decided in earnest, and neither saved nor journalled.
             session.is_repeat = true;

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use super::install::{Hooks, InJson, is_installed, read_settings};
+use super::install::{Hooks, InJson, read_settings};
 use super::version::{self, Age};
 use super::{AnyHarness, Scope};
 use crate::config::json_text::JsonText;
@@ -129,7 +129,7 @@ impl Examination {
         if is_only_at_root
             && here.starts_with(root)
             && here != root
-            && !is_installed(self.harness, &Scope::Project(here))
+            && !self.harness.is_installed(&Scope::Project(here))
         {
             let title = self.harness.title();
             self.problem(
