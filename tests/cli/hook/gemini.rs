@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::callers::{are_beyond_any_grant, captured, comes_and_goes, diagnosis, replayed};
 use super::{context, doing, hook, with_probe};
-use crate::support::Project;
+use crate::support::{Project, repository};
 
 fn send(project: &Project, event: &str, at: usize, mut fields: Value) -> Value {
     (fields["hook_event_name"], fields["session_id"]) = (event.into(), "s".into());
@@ -67,6 +67,15 @@ fn send_backs_end_though_each_comes_back_as_a_prompt() {
         reply["decision"] == "deny"
     };
     assert_eq!((0..20).take_while(is_sent_back).count(), 8);
+}
+
+#[test]
+fn a_stop_is_judged_by_the_last_reply_alone() {
+    let project = with_probe(json!({}));
+    let mut stop = json!({"prompt_response": "block;\nAll done."});
+    assert_eq!(send(&project, "AfterAgent", 0, stop.clone())["decision"], "deny");
+    stop["transcript_path"] = json!(repository("tests/cli/fixtures/transcripts/gemini.jsonl"));
+    assert_eq!(send(&project, "AfterAgent", 1, stop), Value::Null);
 }
 
 #[test]

@@ -4,12 +4,14 @@ use serde_json::{Value, json};
 
 use super::{Adapter, shown, tool_name};
 use crate::Host;
-use crate::events::json::into_text;
+use crate::events::json::{self, into_text};
 use crate::events::{Event, EventKind, Verdict};
 use crate::harnesses::Harness;
 use crate::harnesses::hook::{
-    Answer, Moment, Payload, Powers, Protocol, carry_context, take_result, text, without_nulls,
+    Answer, Moment, Payload, Powers, Protocol, carry_context, take_result, text, transcript_tail,
+    without_nulls,
 };
+use crate::limits::MB;
 
 impl Protocol for Adapter {
     /// Headless, its question would wait for ever.
@@ -34,7 +36,9 @@ impl Protocol for Adapter {
         };
         fields["tool_name"] = name.into();
         fields["prompt"] = shown::without_context(text(&fields, "prompt")).into();
-        fields["last_assistant_message"] = fields["prompt_response"].take();
+        if moment == Moment::Stop {
+            fields["last_assistant_message"] = last_words(&fields).into();
+        }
         let mut payload = Payload::at(moment, fields);
         payload.origin.can_rewrite = moment == Moment::PostToolUse;
         Some(payload)
@@ -73,6 +77,16 @@ impl Protocol for Adapter {
             "systemMessage": notice,
         }))
     }
+}
+
+/// `prompt_response` has all that was said since the user's prompt, and the transcript tells where the last reply begins.
+fn last_words(fields: &Value) -> String {
+    let all = text(fields, "prompt_response").trim_end();
+    let tail = transcript_tail(fields, MB).unwrap_or_default();
+    let mut lines = tail.lines().rev().filter_map(|line| json::parse(line).ok());
+    let reply = lines.find(|line| line["type"] == super::NAME).unwrap_or_default();
+    let last = text(&reply, "content").trim_end();
+    String::from(if !last.is_empty() && all.ends_with(last) { last } else { all })
 }
 
 fn has_error(fields: &Value) -> bool {
