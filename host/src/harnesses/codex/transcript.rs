@@ -22,6 +22,7 @@ pub struct Codex {
     /// The prompt that no reply has followed yet; some versions record each in two forms.
     fresh_prompt: Option<String>,
     replying: bool,
+    last_words: String,
     fork: Fork,
     scripts: Scripts,
     /// The commands and scripts that outlived their call: the handle of each, and that call's id.
@@ -99,14 +100,7 @@ impl Codex {
                 self.output(id, take(&mut payload, "/output"), recording);
             }
             "task_complete" | "turn_complete" => {
-                self.end_turn(recording);
-                self.reply(recording);
-                self.replying = false;
-                // No hook reports a subagent's stop to the policies.
-                if recording.origin.agent.is_none() {
-                    let message = string(&payload["last_agent_message"]);
-                    recording.emit(EventKind::AgentStop { message });
-                }
+                self.stop(string(&payload["last_agent_message"]), recording)
             }
             "turn_aborted" => self.end_turn(recording),
             _ if kind.ends_with("_call") && !HOOKLESS.contains(&kind) => {
@@ -143,6 +137,16 @@ impl Codex {
         let prompt = prompt.trim_start().to_owned();
         if self.fresh_prompt.replace(prompt.clone()).as_ref() != Some(&prompt) {
             recording.emit(EventKind::BeforeAgentStart { prompt });
+        }
+    }
+
+    fn stop(&mut self, message: String, recording: &mut Recording) {
+        self.end_turn(recording);
+        self.reply(recording);
+        self.replying = false;
+        // No hook reports a subagent's stop to the policies.
+        if recording.origin.agent.is_none() {
+            recording.emit(EventKind::AgentStop { message });
         }
     }
 
@@ -214,6 +218,12 @@ impl Codex {
         let id = string(&item["id"]);
         if item["type"] == "UserMessage" {
             self.prompt(&prose(&blocks(take(&mut item, "/content"))), recording);
+        } else if item["type"] == "AgentMessage" {
+            self.last_words = prose(&blocks(take(&mut item, "/content")));
+        } else if item["type"] == "HookPrompt" {
+            // A stop that a hook sends back completes no task.
+            let message = std::mem::take(&mut self.last_words);
+            self.stop(message, recording);
         } else if id.starts_with(SCRIPT_CALL) {
             self.scripts.item(&id, item, recording);
         } else if let Some(open) = recording.open_call(&id)
