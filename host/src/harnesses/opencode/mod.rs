@@ -66,6 +66,10 @@ impl Harness for Adapter {
         let text = format!("{}{}{}", LOADER.0, json!(program), LOADER.1);
         let mut files = Files::from([(loader(scope), text.into())]);
         files.extend(embedded("integrations/opencode/src", folder.join(wiring::NAME)));
+        if scope.is_project() {
+            let (name, sign) = wiring::NOT_FOR_PRETTIER;
+            files.insert(folder.join(wiring::NAME).join(name), sign.into());
+        }
         files.extend(embedded("skills", folder.join("skills")));
         Ok(files)
     }

@@ -61,9 +61,8 @@ impl Harness for Adapter {
         let mut files = package::files(&package_folder(scope), program)?;
         files.extend(embedded("agents", self.folder(scope).join("agents")));
         if scope.is_project() {
-            // The project's prettier leaves a file without this pragma alone.
-            let sign = b"{ \"parser\": \"markdown\", \"requirePragma\": true }\n";
-            files.insert(package_folder(scope).join(".prettierrc"), sign.into());
+            let (name, sign) = wiring::NOT_FOR_PRETTIER;
+            files.insert(package_folder(scope).join(name), sign.into());
         }
         Ok(files)
     }
