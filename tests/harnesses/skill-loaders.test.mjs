@@ -16,7 +16,7 @@ const cases = readdirSync(CASES, { withFileTypes: true })
   .filter((entry) => entry.isDirectory())
   .map(({ name }) => {
     const text = readFileSync(join(CASES, name, readdirSync(join(CASES, name))[0]), "utf8");
-    return [name, text.match(/^name: *(\S+)/m)?.[1] ?? name];
+    return [name, text.match(/^name: *(.*\S)/m)?.[1] ?? name];
   });
 
 for (const [harness, title] of Object.entries(TITLES)) {

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use super::install::{Hooks, InJson, read_settings};
+use super::install::{Hooks, InJson, Registration, read_settings};
 use super::version::{self, Age};
 use super::{AnyHarness, Scope};
 use crate::config::json_text::JsonText;
@@ -161,6 +161,10 @@ impl Examination {
                 let message =
                     format!("{} lacks our hook for {}", path.display(), missing.join(", "));
                 self.problem(message, self.run_install(&scope));
+            } else if hooks.add(settings.text(), &program, &mut Vec::new())? != settings.text() {
+                let message =
+                    format!("{} has our hooks as an earlier release wrote them", path.display());
+                self.warning(message, self.run_install(&scope));
             }
             let (has_server, servers) =
                 (read_settings(servers).and_then(|it| server.is_in(&it)), servers.display());

@@ -126,10 +126,13 @@ function hooks(command: string, client: Client, directory: string): Hooks {
       const calls = messages.flatMap((message) => message.parts).filter((part) => part.type === "tool");
       for (const { tool, callID: id, state } of calls.filter((call) => call.state.status === "error")) {
         const before = agent.openCalls.get(id);
+        const failure = { type: "tool_result", id, tool: toolName(tool), input: state.input, output: state.error, is_error: true, can_rewrite: true };
         if (agent.openCalls.delete(id)) {
-          const failure = { output: state.error, is_error: true, can_rewrite: true };
-          const verdict = await policies.raise(agent, { type: "tool_result", id, tool: toolName(tool), input: state.input, ...failure });
+          const verdict = await policies.raise(agent, failure);
           agent.errors.set(id, (verdict.output ?? state.error) + addition(agent.takeHeld(before, forModel(verdict))));
+        } else if (!agent.errors.has(id)) {
+          // A resumed session has the error as it was stored. It is masked again, under a name that keeps it from being counted.
+          agent.errors.set(id, (await policies.raise(agent, { ...failure, agent: `earlier-${id}` })).output ?? state.error);
         }
         state.error = agent.errors.get(id) ?? state.error;
       }

@@ -106,7 +106,7 @@ fn rust(manifest: &str) -> Tools {
 
 fn go() -> Tools {
     // gofmt exits 0 whatever it lists, and goes into the folders that go itself leaves out.
-    const FORMAT: &str = r#"sh -c '! gofmt -l . | grep -Ev "(^|/)(vendor/|testdata/|[._])"'"#;
+    const FORMAT: &str = r#"sh -c 'gofmt -l . >/dev/null && ! gofmt -l . | grep -Ev "(^|/)(vendor/|testdata/|[._])"'"#;
     const VET: &str = "go vet ./...";
     let mut tools = Tools::new(&[FORMAT, VET], VET, "go test ./...");
     if any_exists(&[".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.json"]) {

@@ -30,6 +30,11 @@ const TEST_RUNNERS: [(&str, &str); 2] = [("vitest", "vitest run"), ("jest", "jes
 const TYPE_SCRIPTS: [&str; 3] = ["typecheck", "type-check", "check-types"];
 /// A script with one of these edits the work, or never ends.
 const NO_CHECK: [&str; 5] = ["--fix", "--write", "--apply", "--watch", "--watchAll"];
+/// And so does one of these tools with its word.
+const NO_CHECK_WITH: [(&str, &str); 5] =
+    [("tsc", "-w"), ("prettier", "-w"), ("vitest", "-w"), ("vitest", "watch"), ("mocha", "-w")];
+/// How far scripts that run other scripts are followed.
+const MOST_NESTED: u8 = 4;
 /// In the stand-in that `npm init` writes.
 const NO_TESTS: &str = "no test specified";
 
@@ -45,10 +50,27 @@ impl Package {
     }
 
     fn check_script(&self, name: &str) -> Option<&str> {
+        self.script_within(name, MOST_NESTED)
+    }
+
+    fn script_within(&self, name: &str, depth: u8) -> Option<&str> {
         let script = self.0["scripts"][name].as_str()?;
-        let mut words = script.split_whitespace();
-        let is_check = !words.any(|word| NO_CHECK.contains(&word)) && !script.contains(NO_TESTS);
-        is_check.then_some(script)
+        let is_check = script.split([';', '&', '|']).all(|command| {
+            let words: Vec<&str> = command.split_whitespace().collect();
+            let has = |word| words.contains(&word);
+            let runs_no_check = |pair: &[&str]| {
+                pair[0] == "run"
+                    && self.0["scripts"][pair[1]].is_string()
+                    && depth
+                        .checked_sub(1)
+                        .and_then(|left| self.script_within(pair[1], left))
+                        .is_none()
+            };
+            !(NO_CHECK.into_iter().any(has)
+                || NO_CHECK_WITH.into_iter().any(|(tool, word)| has(tool) && has(word))
+                || words.windows(2).any(runs_no_check))
+        });
+        (is_check && !script.contains(NO_TESTS)).then_some(script)
     }
 
     fn manager(&self) -> &'static Manager {

@@ -26,6 +26,7 @@ impl Format for Copilot {
         match text(&line, "type") {
             kind @ ("session.start" | "session.resume") => {
                 recording.set_cwd(&data["context"]["cwd"]);
+                recording.set_session(&data["sessionId"]);
                 let source = (kind == "session.resume").then(|| "resume".to_owned());
                 recording.emit(EventKind::SessionStart { source });
             }

@@ -10,7 +10,8 @@ use crate::events::json::{self, into_text, take};
 use crate::events::{Event, EventKind, ToolResult, Verdict};
 use crate::harnesses::Harness;
 use crate::harnesses::hook::{
-    Answer, Moment, Payload, Powers, Protocol, carry_context, take_result, text, without_nulls,
+    Answer, Held, Moment, Payload, Powers, Protocol, carry_context, take_result, text,
+    without_nulls,
 };
 use crate::store::ledger::digest;
 
@@ -86,6 +87,10 @@ impl Protocol for Adapter {
             Moment::SessionStart => payload.fields["source"] != "compact",
             moment => matches!(moment, Moment::PostToolUse | Moment::PostToolUseFailure),
         };
+        // What was for the last prompt must not act on this one.
+        if payload.moment == Moment::UserPromptSubmit {
+            Held::of(host, payload, "context").take();
+        }
         carry_context(host, payload, &mut verdict, is_heard);
         let Answer { context, refusal, .. } = Answer::of(self.powers(), payload.moment, &verdict);
         let content = |text| json!({"content": [{"type": "text", "text": text}]});

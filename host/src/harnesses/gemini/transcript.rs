@@ -49,6 +49,7 @@ impl Format for Gemini {
                 calls.into_iter().for_each(|call| read_result(call, recording));
             }
             "" if line.get("projectHash").is_some() => {
+                recording.set_session(&line["sessionId"]);
                 recording.emit(EventKind::SessionStart { source: None })
             }
             _ => {}

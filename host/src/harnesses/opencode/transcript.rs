@@ -19,6 +19,7 @@ impl Format for Export {
     }
 
     fn read(&mut self, mut session: Value, recording: &mut Recording) {
+        recording.set_session(&session["info"]["id"]);
         recording.set_cwd(&session["info"]["directory"]);
         recording.origin.time = time(&session["info"]["time"]["created"]);
         recording.emit(EventKind::SessionStart { source: None });
