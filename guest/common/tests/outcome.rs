@@ -153,6 +153,8 @@ fn an_error_counts_with_no_summary_or_after_one() {
         "make: *** [Makefile:3: test] Error 2",
         "[lint] ERROR task failed",
         "Command failed with exit code 1.",
+        "No tests found, exiting with code 1",
+        "go: updates to go.mod needed; to update it:\n\tgo mod tidy",
     ] {
         assert_eq!(of_output(error), Failed, "{error}");
         assert_eq!(of_output(&format!("3 passed\n{error}")), Failed, "{error}");
@@ -188,6 +190,40 @@ fn a_later_check_that_passes_does_not_excuse_a_compile_error() {
 }
 
 #[test]
+fn passing_tests_do_not_excuse_a_missed_limit_or_a_linter() {
+    for missed in [
+        "FAIL Required test coverage of 90% not reached. Total coverage: 70.00%",
+        "Jest: \"global\" coverage threshold for lines (90%) not met: 70%",
+        "Line coverage (80.00%) is below the expected minimum coverage (90.00%).",
+        "ESLint found too many warnings (maximum: 0).",
+        "Found 1 error.\nplatform linux\nrootdir: /a\nplugins: cov\ncollected 3 items\nt.py ...",
+    ] {
+        assert_eq!(of_output(&format!("{missed}\n3 passed")), Failed, "{missed}");
+        assert_eq!(of_output(&format!("3 passed\n{missed}")), Failed, "{missed}");
+    }
+    for harmless in [
+        "Required test coverage of 90% reached. Total coverage: 95.00%",
+        "✓ fails with coverage below the 90% threshold",
+        "Warning: coverage of 70% is below the threshold",
+        "Found 3 errors (3 fixed, 0 remaining).",
+    ] {
+        assert_eq!(of_output(&format!("{harmless}\n3 passed")), Succeeded, "{harmless}");
+    }
+}
+
+#[test]
+fn a_summary_may_go_on_to_count_unknown_things() {
+    for (line, outcome) in [
+        ("0 examples, 0 failures, 1 error occurred outside of examples", Failed),
+        ("3 tests, 4 assertions, 1 failures, 0 errors, 0 omissions", Failed),
+        ("3 tests, 4 assertions, 0 failures, 0 errors, 0 omissions", Succeeded),
+        ("3 uploads, 2 retries, 1 failed", Unknown),
+    ] {
+        assert_eq!(of_output(line), outcome, "{line}");
+    }
+}
+
+#[test]
 fn talk_of_errors_tells_nothing() {
     for output in [
         "",
@@ -199,6 +235,8 @@ fn talk_of_errors_tells_nothing() {
         "Compiling thiserror v2.0.0",
         "no tests ran in 0.01s",
         "exit status 0",
+        "go: downloading example.com/shop v1.0.0",
+        "● shop.service - The shop",
         "/bin/bash: libtinfo.so.6: no version information available",
     ] {
         assert_eq!(of_output(output), Unknown, "{output}");
@@ -212,6 +250,7 @@ fn a_failed_test_is_named_without_its_time_or_reason() {
         ("FAILED tests/a.py::test_total - assert 1 == 2", "tests/a.py::test_total"),
         ("(fail) cart > adds [0.31ms]", "cart > adds"),
         ("  ✕ adds (3 ms)", "adds"),
+        ("  ● Cart › adds", "Cart › adds"),
         ("CartTest > adds() FAILED", "CartTest > adds()"),
         ("[ERROR] shop.CartTest.adds -- Time elapsed: 0.01 s <<< FAILURE!", "shop.CartTest.adds"),
         ("  Failed Shop.CartTests.Adds [12 ms]", "Shop.CartTests.Adds"),

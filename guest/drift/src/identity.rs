@@ -43,7 +43,7 @@ pub fn kind(call: &ToolCall) -> u64 {
     words.flatten().map(str::as_bytes).fold(hash::of(&call.name), hash::extend)
 }
 
-/// What the line opens by echoing, and the output after that. The agent's own words are no news.
+/// What the line opens and closes by echoing, and the output between. The agent's own words are no news.
 pub fn split_labels<'a>(call: &ToolCall, mut output: &'a str) -> (Vec<String>, &'a str) {
     let mut labels = Vec::new();
     let runs = call.invocations.iter().filter(|run| run.program() != "cd");
@@ -53,6 +53,15 @@ pub fn split_labels<'a>(call: &ToolCall, mut output: &'a str) -> (Vec<String>, &
         match rest.and_then(|rest| rest.strip_prefix('\n').or(rest.is_empty().then_some(""))) {
             Some(rest) => output = rest,
             None => break,
+        }
+        labels.push(label);
+    }
+    for echo in call.invocations.iter().rev().take_while(|run| run.program() == "echo") {
+        let label = echo.arguments().join(" ");
+        // Alone, it may be the answer, as in `test -f a || echo missing`.
+        match output.trim_end().rsplit_once('\n') {
+            Some((rest, last)) if last == label => output = rest,
+            _ => break,
         }
         labels.push(label);
     }
@@ -112,9 +121,27 @@ fn without_range(command: &str) -> &str {
 }
 
 fn without_comments(code: &str) -> impl Iterator<Item = &str> {
-    let lines = code.lines().map(|line| {
-        let cut = |line: &'_ str, mark| line.find(mark).unwrap_or(line.len());
-        line[..cut(line, " # ").min(cut(line, " // "))].trim()
+    let mut is_continued = false;
+    let lines = code.lines().map(move |line| {
+        let line = line.trim();
+        // In a shell line, `--` ends the options; it opens a comment only where a line of code starts.
+        let starts_code = !std::mem::replace(&mut is_continued, line.ends_with('\\'));
+        if starts_code && opens_comment(line) {
+            return "";
+        }
+        let quoted = ['"', '\''].into_iter().filter_map(|quote| {
+            line.rfind(quote).filter(|&at| {
+                line.matches(quote).count() % 2 == 1
+                    && line[..at].ends_with(' ')
+                    && opens_comment(&line[at + 1..])
+            })
+        });
+        let cuts = [" # ", " // "].into_iter().filter_map(|mark| line.find(mark));
+        line[..cuts.chain(quoted).min().unwrap_or(line.len())].trim_end()
     });
-    lines.filter(|line| !line.is_empty() && !line.starts_with('#') && !line.starts_with("//"))
+    lines.filter(|line| !line.is_empty())
+}
+
+fn opens_comment(code: &str) -> bool {
+    ["#", "//", "-- "].iter().any(|mark| code.starts_with(mark))
 }

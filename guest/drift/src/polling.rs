@@ -2,7 +2,7 @@
 
 use harness_policy::{Invocation, ToolCall};
 
-use crate::activity::{Activity, is_any, runs_only};
+use crate::activity::{Activity, is_any, runs_only, writes_files};
 use crate::output::{self, BRIEF, errors};
 
 const WAITERS: &[&str] = &["sleep", "wait", "watch", "--wait", "--watch"];
@@ -43,8 +43,8 @@ pub fn judge(call: &ToolCall, activity: Activity, output: &str, failed: bool) ->
         }
         Activity::Run => {
             let monitors = runs_only(call, |run| is_any(run, MONITORS) || names_any(run, VIEWS));
-            let asks = runs_only(call, |run| names_any(run, &["status"]));
-            (call.invocations.iter().any(waits), monitors || asks, monitors)
+            let asks = runs_only(call, |run| names_any(run, &["status"]) || shows_log(run));
+            (call.invocations.iter().any(waits) || pause(call) > 0, monitors || asks, monitors)
         }
         Activity::Read | Activity::Search if reads_live_file(call) => (false, true, false),
         _ => return Poll::No,
@@ -56,7 +56,7 @@ pub fn judge(call: &ToolCall, activity: Activity, output: &str, failed: bool) ->
         || watches && pending
     {
         Poll::Surely
-    } else if pending || watches && !failed {
+    } else if !failed && (pending || watches) {
         Poll::Perhaps
     } else {
         Poll::No
@@ -68,15 +68,28 @@ fn names_any(run: &Invocation, words: &[&str]) -> bool {
     arguments.chain([run.program()]).any(|word| words.contains(&word))
 }
 
-/// The whole seconds for which the call sleeps.
+/// Whether the program or its subcommand is named for a log: `adb logcat`, `log show`.
+fn shows_log(run: &Invocation) -> bool {
+    let words = run.arguments().iter().take(3).map(String::as_str).chain([run.program()]);
+    words.filter_map(|word| word.strip_prefix("log")).any(|rest| {
+        rest.chars().all(char::is_lowercase) && !matches!(rest, "in" | "out" | "on" | "off")
+    })
+}
+
+/// The whole seconds for which the call sleeps, in the shell or in code that it runs.
 pub fn pause(call: &ToolCall) -> u32 {
+    let code = call.command.as_deref().filter(|_| !writes_files(call)).unwrap_or_default();
+    let in_code = code
+        .split("sleep(")
+        .skip(1)
+        .filter_map(|rest| rest.split([')', '.']).next()?.parse::<u32>().ok());
     let sleeps = call.invocations.iter().filter(|run| run.program() == "sleep");
     let seconds = sleeps.filter_map(|run| {
         let length = run.arguments().first()?;
         let unit = if length.ends_with('m') { 60 } else { 1 };
         Some(length.trim_end_matches(['s', 'm']).parse::<u32>().ok()?.saturating_mul(unit))
     });
-    seconds.max().unwrap_or(0)
+    seconds.chain(in_code).max().unwrap_or(0)
 }
 
 fn waits(run: &Invocation) -> bool {

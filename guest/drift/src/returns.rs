@@ -62,7 +62,8 @@ impl Window {
                 break;
             }
             if let Some(Failure::Explained(old)) = &earlier.failure
-                && (new.shares_red_tests(old) || same_call && new.has_values_of(old))
+                && (new.shares_red_tests(old)
+                    || same_call && (new.has_values_of(old) || new.has_unnamed_failures_of(old)))
             {
                 // Fewer red tests are progress, unless the call narrowed its filter, once.
                 let shrank = old.red_count > most_red && (same_call || most_red > new.red_count);

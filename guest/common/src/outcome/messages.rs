@@ -23,6 +23,8 @@ pub fn red_test(line: &str) -> Option<&str> {
     let line = without_tags(line);
     let name = RED_MARKS.iter().find_map(|mark| line.strip_prefix(mark));
     let name = name
+        // Jest's bullet also heads its notes, and `systemctl` prints one.
+        .or_else(|| line.strip_prefix("● ").filter(|name| name.contains(" › ")))
         .or_else(|| line.strip_suffix(" FAILED"))
         .or_else(|| line.split_once(" <<< ").map(|(name, _)| name))
         .or_else(|| line.strip_prefix("Failed ").filter(|rest| rest.ends_with("s]")))?;
@@ -42,6 +44,19 @@ pub fn is_compile_error(line: &str) -> bool {
     line.starts_with("error[")
         || after_place(line)
             .is_some_and(|rest| rest.starts_with("error") || rest.starts_with("fatal error"))
+}
+
+/// Whether the line says that a limit on coverage or warnings was missed, which fails a run whose tests pass.
+pub fn misses_limit(line: &str) -> bool {
+    let says = |choices| words(line).any(|word| is_any(word, choices));
+    let is_measured = line.contains('%') && says(&["coverage"]);
+    // A mark or `ok` in front makes it the title of a test.
+    line.starts_with(|first: char| first.is_ascii_uppercase())
+        && words(line).next().is_some_and(|first| !is_any(first, &["warning", "warn", "pass"]))
+        && (line.contains("too many warnings")
+            || is_measured
+                && says(&["not", "below"])
+                && says(&["threshold", "minimum", "required"]))
 }
 
 /// Whether the line is an error message.
@@ -67,6 +82,8 @@ pub fn states_error(whole: &str) -> bool {
         || is_compile_error(line)
         || is_finding(line)
         || gives_bad_status(line)
+        // Go labels no error. Unlike its progress, one leads on to a cause or a remedy.
+        || line.starts_with("go: ") && line.ends_with(':') && !line.contains("warning")
         || line.starts_with("thread '") && line.contains(" panicked at ")
 }
 
@@ -151,5 +168,5 @@ fn gives_bad_status(line: &str) -> bool {
         && (start.contains(": *** ")
             || before
                 .find(|word| !is_any(word, &["with", "code", "status"]))
-                .is_some_and(|word| is_any(word, &["exit", "exited", "exitcode", "rc"])))
+                .is_some_and(|word| is_any(word, &["exit", "exited", "exiting", "exitcode", "rc"])))
 }

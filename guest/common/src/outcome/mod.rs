@@ -55,6 +55,9 @@ pub fn of_output(output: &str) -> Outcome {
             Outcome::Succeeded if doubted.is_some_and(is_near) => return Outcome::Failed,
             Outcome::Succeeded => passed = Some(from_end),
             Outcome::Unknown if messages::is_compile_error(line) => return Outcome::Failed,
+            Outcome::Unknown if from_end < LAST_LINES && messages::misses_limit(line) => {
+                return Outcome::Failed;
+            }
             Outcome::Unknown if passed.is_some() => {}
             Outcome::Unknown => {
                 ends_in_exception |= from_end == 0 && messages::may_be_exception(line);

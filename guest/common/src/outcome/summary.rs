@@ -82,18 +82,23 @@ pub fn read(line: &str) -> Outcome {
     let names_one =
         opening.next().is_some_and(|word| !word.ends_with(['s', 'S']) && is_any(word, SUBJECTS))
             && opening.next().is_some_and(|word| word.parse::<u32>().is_ok());
-    if names_one || !words(line).all(is_known) {
+    // A list of counts may go on to count what we have no word for: `3 tests, 1 failure, 0 omissions`.
+    let known = line.split(", ").take_while(|part| words(part).all(is_known)).count();
+    let is_count = |part: &str| part.split(' ').next().is_some_and(|n| n.parse::<u32>().is_ok());
+    let lists_counts = known >= 2 && line.split(", ").skip(1).all(is_count);
+    if names_one || !lists_counts && !words(line).all(is_known) {
         return Outcome::Unknown;
     }
     tally(line).unwrap_or_else(|| verdict(line))
 }
 
-/// Whether a summary is that of a whole suite or package. A bare `1 failed` may be any program's.
+/// Whether a summary is that of a whole suite, package or linter. A bare `1 failed` may be any program's.
 pub fn is_of_suite(line: &str) -> bool {
     let names_many = |word: &str| word.ends_with('s') && is_any(word, SUBJECTS);
     line.starts_with("FAIL\t")
         || line.starts_with("FAILED (")
         || line.starts_with("BUILD ")
+        || line.starts_with("Found ")
         || words(line).any(|word| is_any(word, GOOD) || names_many(word))
 }
 

@@ -19,6 +19,9 @@ pub struct Report {
     values: u64,
     /// Every line, once, with no number but those that count errors or tests.
     outline: u64,
+    /// The lines about errors and the counts, each with the next line, which may hold a name or a value.
+    #[serde(default)]
+    passages: u64,
     error_lines: u32,
     /// The names of failed tests, and the other lines about errors.
     red: Vec<u16>,
@@ -33,8 +36,10 @@ impl Report {
         let (head, tail) = (without_colours(head), without_colours(tail));
         let mut report = Self::default();
         let (mut gist, mut values, mut outline) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut passages, mut follows_error) = (Vec::new(), false);
         for line in own_lines(&head).chain(own_lines(&tail)) {
-            let is_tally = counts(line).any(|(_, what)| is_tallied(what));
+            let is_tally =
+                counts(line).any(|(_, what)| is_tallied(what)) || labelled_failures(line).is_some();
             let shape = if is_tally { hash_of_error_line(line) } else { hash_of_words(line) };
             outline.push(shape);
             let is_error = mentions_error(line) || names_position(line);
@@ -42,12 +47,16 @@ impl Report {
                 gist.push(hash_without_labels(line));
                 values.push(hash_of_error_line(line));
             }
+            if std::mem::replace(&mut follows_error, is_error) || is_error || is_tally {
+                passages.push(hash_of_error_line(line));
+            }
             if is_tally {
+                report.red_count = report.red_count.max(labelled_failures(line).unwrap_or(0));
                 let failed = counts(line)
                     .filter(|(_, what)| what.starts_with("fail") || what.starts_with("error"));
                 report.red_count =
                     failed.fold(report.red_count, |most, (count, _)| most.max(count));
-            } else if let Some(name) = failed_test(line) {
+            } else if let Some(name) = failed_test(line).filter(|name| !is_file(line, name)) {
                 report.red.push(hash::of(name) as u16);
             } else if is_error && line.trim().contains(' ') && !line.starts_with("FAIL") {
                 report.reasons.push(shape as u16);
@@ -64,6 +73,7 @@ impl Report {
             error_lines: gist.len() as u32,
             gist: (middle.is_empty() && !gist.is_empty()).then(|| sum_of_distinct(gist)),
             values: sum_of_distinct(values),
+            passages: sum_of_distinct(passages),
             outline: sum_of_distinct(outline).wrapping_add(hash::of(middle)),
             ..report
         }
@@ -84,6 +94,15 @@ impl Report {
         self.has_outline_of(earlier) && self.values == earlier.values
     }
 
+    /// Whether both name no test, but count as many failures and say the same of them.
+    pub fn has_unnamed_failures_of(&self, earlier: &Self) -> bool {
+        self.red.is_empty()
+            && self.red_count > 0
+            && self.gist.is_some()
+            && !self.reasons.is_empty()
+            && self.passages == earlier.passages
+    }
+
     /// Whether the tests that fail in one of the two fail in the other too, and not for all new reasons.
     pub fn shares_red_tests(&self, other: &Self) -> bool {
         let within =
@@ -93,6 +112,24 @@ impl Report {
                 || other.reasons.is_empty()
                 || self.reasons.iter().any(|reason| other.reasons.contains(reason)))
     }
+}
+
+/// Whether the name is only that of a file, as in `FAIL src/a.test.js`. Any of its tests may be the red one.
+fn is_file(line: &str, name: &str) -> bool {
+    line.split_ascii_whitespace().any(|word| word == "FAIL")
+        && !name.contains(['>', ':'])
+        && name.rsplit(' ').next().is_some_and(|last| last.contains('.'))
+}
+
+/// The sum in `Tests run: 3, Failures: 1, Errors: 0`.
+fn labelled_failures(line: &str) -> Option<u32> {
+    let parts = line.split(',').filter_map(|part| part.rsplit_once(':'));
+    parts
+        .filter(|(label, _)| {
+            ["Failures", "Errors", "Failed"].iter().any(|bad| label.ends_with(bad))
+        })
+        .filter_map(|(_, count)| count.trim().parse().ok())
+        .reduce(u32::saturating_add)
 }
 
 /// Whether a number of these tells how far the work has got.

@@ -23,6 +23,9 @@ fn a_comment_a_label_or_a_range_makes_no_new_call() {
         ("./report # try @", "no rows"),
         ("python -c '\n# take @\nprint(rows)'", "no rows"),
         ("echo 'check @' ; ./report", "check @\nno rows"),
+        ("./report ; echo done@", "no rows\ndone@\n"),
+        ("psql -c \"-- try @\nselect 1\"", "no rows"),
+        ("psql -c '\n-- try @\nselect 1'", "no rows"),
         ("./report | tail -n @0", "no rows"),
         ("sed -n 1,@00p a.py", "short file"),
         ("grep -A@ total a.py", "total = 1"),
@@ -44,6 +47,9 @@ fn another_target_or_another_result_does() {
         ("grep -l name@ .", "a.py"),
         ("./report | tail -n @", "@ rows"),
         ("./count ; echo @", "@"),
+        ("./check m@ ; echo m@", "fine\nm@"),
+        ("lint -- m@.py", "All checks passed!"),
+        ("lint \\\n  -- m@.py", "All checks passed!"),
     ] {
         assert_eq!(numbered(command, output), "quiet", "{command}");
     }

@@ -27,6 +27,35 @@ fn fewer_red_tests_or_a_new_reason_are_progress() {
 }
 
 #[test]
+fn tests_of_one_file_that_fail_in_turn_are_progress() {
+    for suite in ["Cart › ", ""] {
+        let run = |name: &str, log: &str| {
+            let error = "expect(received).toBe(expected) // Object.is equality\nTests: 1 failed";
+            shell("jest").fails(&format!("{log}\nFAIL src/a.test.js\n  ● {suite}{name}\n{error}"))
+        };
+        assert_eq!(after_each_edit(|n| run(NAMES[n], "")), "quiet");
+        assert_eq!(after_each_edit(|n| run("adds", NAMES[n])), "failure-spiral at 10");
+    }
+}
+
+#[test]
+fn with_no_name_found_the_errors_and_the_count_tell_a_failure() {
+    for report in [
+        "1) Failure:\nCartTest#total [c.rb:5]:\nExpected: 9\nActual: @\n3 runs, 1 failures",
+        "2 passing\n1 failing\n1) Cart totals:\nAssertionError: expected @ to equal 9",
+        "@ passing\n1 failing\n1) Cart totals:\nAssertionError: no total",
+        "[ERROR] CartTest.total:12 expected: <9> but was: <@>\n[ERROR] Tests run: 3, Failures: 1",
+    ] {
+        let run = |n: usize, value: usize| {
+            let report = report.replace('@', &value.to_string());
+            shell("./test").fails(&format!("saw {}\n{report}", NAMES[n]))
+        };
+        assert_eq!(after_each_edit(|n| run(n, 3)), "failure-spiral at 10", "{report}");
+        assert_eq!(after_each_edit(|n| run(n, n)), "quiet", "{report}");
+    }
+}
+
+#[test]
 fn a_linters_closing_words_are_no_test() {
     let lint = |n: usize| format!("{} is unused\n  × Some errors were emitted.", NAMES[n]);
     assert_eq!(after_each_edit(|n| shell("lint").fails(&lint(n))), "quiet");

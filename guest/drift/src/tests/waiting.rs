@@ -42,11 +42,29 @@ fn one_sign_of_a_poll_earns_only_a_few_more_repeats() {
         read("/tmp/jobs/7.output").succeeds("compiling"),
         shell("tail -n 5 build.log").succeeds("compiling"),
         shell("./cluster status").succeeds("2 of 3"),
-        shell("./serve").fails("Some upgrades are pending."),
+        shell("./deploy").succeeds("Some upgrades are pending."),
+        shell("adb logcat -d | tail -5").succeeds("booting"),
     ] {
         assert_eq!(tuned(vec![result; 12]), "repetition at 10");
     }
     assert_eq!(tuned(vec![read("src/log.rs").succeeds("fn log() {}"); 4]), "repetition at 4");
+}
+
+#[test]
+fn a_failure_with_no_pause_and_no_status_command_is_no_poll() {
+    assert_eq!(tuned(vec![shell("./serve").fails("Upgrades are pending."); 4]), "repetition at 4");
+    assert_eq!(tuned(vec![shell("npm login").succeeds("Welcome"); 4]), "repetition at 4");
+}
+
+#[test]
+fn a_pause_may_be_taken_in_code() {
+    let retries = |error: &str, pause: fn(u32) -> u32| {
+        let line = |n| format!("python3 -c 'import time; time.sleep({})' ; ./ship", pause(n));
+        tuned((1..9).map(|n| shell(&line(n)).fails(error)))
+    };
+    assert_eq!(retries("Error: HTTP 429", |_| 10), "quiet");
+    assert_eq!(retries("Error: out of quota", |n| 5 << n), "quiet");
+    assert_eq!(retries("Error: out of quota", |_| 10), "repetition at 4");
 }
 
 #[test]

@@ -94,16 +94,17 @@ fn examples_that_run(skill: &Skill) -> Vec<Finding> {
             (before.chars().next_back().is_none_or(char::is_whitespace) && !is_in_span)
                 .then_some((code.span.start + at, command))
         });
-        findings
-            .extend(commands.find(|(_, command)| !is_allowed(skill, command)).map(|(at, command)| {
-            let message = format!(
-                "Claude Code runs {} whenever the skill is used, though it is in a code block",
-                shown(command)
-            );
-            Finding::new(severity, EXAMPLE_RUNS, message).at(at..at + command.len() + 3).help(
+        findings.extend(commands.find(|(_, command)| !is_allowed(skill, command)).map(
+            |(at, command)| {
+                let message = format!(
+                    "Claude Code runs {} whenever the skill is used, though it is in a code block",
+                    shown(command)
+                );
+                Finding::new(severity, EXAMPLE_RUNS, message).at(at..at + command.len() + 3).help(
                 "move an example to another file; if it is meant to run, add it to `allowed-tools`",
             )
-        }));
+            },
+        ));
     }
     findings
 }
