@@ -6,7 +6,7 @@ use harness_policy::{Context, Result};
 use policy_common::hash::sha256;
 use serde::{Deserialize, Serialize};
 
-use crate::lifecycle::Lifecycle;
+use crate::lifecycle::{Lifecycle, Progress};
 use crate::phase_file::PhaseFile;
 use crate::projects::Folder;
 use crate::stored::{self, Unrecognized, VERSION};
@@ -46,6 +46,19 @@ pub struct Decision {
     pub spent: bool,
     #[serde(flatten)]
     pub unrecognized: Unrecognized,
+}
+
+impl Decision {
+    /// Otherwise it is about a block, and opens no gate.
+    pub fn is_of_completed_phase(&self) -> bool {
+        self.phase_value.ends_with(Progress::Completed.word())
+    }
+
+    /// Whether the two are one decision, spent or not.
+    pub fn is(&self, other: &Self) -> bool {
+        (self.decision, &self.phase_value, &self.at)
+            == (other.decision, &other.phase_value, &other.at)
+    }
 }
 
 /// A person took the project as they found it, or changed its gates.

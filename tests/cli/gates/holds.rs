@@ -112,8 +112,60 @@ fn what_a_teammate_did_in_good_order_is_pulled_without_alarm() {
         ));
         scratch.quietly("git pull -q ../theirs main");
         assert!(scratch.person(&gates("route NAME")).starts_with(next), "{steps:?}");
+        assert_eq!(scratch.refusal().is_some(), next == "wait Spec", "{steps:?}");
+    }
+}
+
+#[test]
+fn a_pulled_decision_is_not_the_agents_whatever_else_the_line_says() {
+    for rest in ["harness-host gates status | grep -i approve", "echo gates approve"] {
+        let scratch = Scratch::new();
+        scratch.person(&format!(
+            "{COMMIT} && git clone -q . ../theirs && cd ../theirs &&
+             harness-host gates approve {NAME} && {COMMIT}"
+        ));
+        scratch.quietly(&format!("git pull -q ../theirs main && ({rest} || true)"));
         assert_eq!(scratch.refusal(), None);
     }
+}
+
+#[test]
+fn an_approval_covers_the_work_until_the_project_moves_on() {
+    let rework = format!("echo more >> {FOLDER}/Forge_Release_Notes_Spec.md");
+    let scratch = Scratch::new();
+    scratch.host(&["gates", "approve", NAME]).ok();
+    scratch.person(&rework);
+    let notice = alarm(&scratch, "tar xmf next.tar");
+    assert!(notice.contains("the work changed after Spec_Eval was approved"), "{notice}");
+    scratch.quietly(&format!("harness-host gates restore {NAME}"));
+    assert_waits(&scratch);
+
+    let scratch = Scratch::new();
+    scratch.host(&["gates", "approve", NAME]).ok();
+    scratch.person(&format!("tar xmf next.tar && sleep 0.05 && {rework}"));
+    scratch.quietly("ls");
+    assert_eq!(scratch.refusal(), None);
+}
+
+#[test]
+fn the_approver_is_changed_by_a_person_or_a_pull_and_by_no_script() {
+    let scratch = Scratch::unrouted();
+    scratch.person(&format!(
+        "sed -i '/^task:/a approver: first' {PHASE} && echo 'sed -i /^approver/d {PHASE}' > x.sh &&
+         harness-host gates route {NAME} && {COMMIT}"
+    ));
+    assert!(alarm(&scratch, "sh x.sh").contains("its `approver` is no longer first"));
+    scratch.host(&["gates", "approve", NAME]).fails_with("only first decides");
+    scratch.quietly(&format!("harness-host gates restore {NAME}"));
+    scratch.person(&format!(
+        "git clone -q . ../theirs && cd ../theirs && sed -i s/first/second/ {PHASE} && {COMMIT}"
+    ));
+    scratch.quietly("git pull -q ../theirs main");
+    scratch.quietly("ls");
+    scratch.person("sh x.sh");
+    scratch.send(json!({"type": "before_agent_start", "prompt": "Fix the build"}));
+    scratch.quietly("ls");
+    assert_waits(&scratch);
 }
 
 #[test]

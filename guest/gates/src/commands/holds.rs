@@ -46,8 +46,12 @@ pub fn accept(
     router::may_decide(cx, folder, approvers.map_or(&[], Vec::as_slice))?;
     let approvals = Approvals::load(cx, folder)?;
     let gates = file.map_or(Vec::new(), |file| approvals.unapproved(&settings.lifecycle, file));
+    let reached: Vec<_> = watch.reached(folder).into_keys().collect();
     let what = match hold {
         Some(hold) => hold.finding(cx).message,
+        None if gates.is_empty() && !reached.is_empty() && approvals.todo.is_none() => {
+            format!("{id} went back from {} with no approval", reached.join(", "))
+        }
         None if gates.is_empty() => {
             return Err(format!("{id} is not held, and has passed no gate unapproved").into());
         }

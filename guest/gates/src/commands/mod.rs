@@ -121,8 +121,10 @@ pub fn run(settings: &Gates, cx: &Context, name: &str, arguments: &Arguments) ->
 /// The project of this name, even if it is held for having lost its Phase file.
 fn named(settings: &Gates, cx: &Context, name: &str) -> Result<Project> {
     projects::named(settings, cx, name).or_else(|error| {
-        let held = Watch::new(settings, cx).holds(|_| true).into_iter().map(|it| it.seen.folder);
-        let gone: Vec<_> = held.filter(|folder| folder.open(settings).is_none()).collect();
+        let watch = Watch::new(settings, cx);
+        let is_missed = |it: &_| watch.hold(it).is_some() || !watch.reached(it).is_empty();
+        let gone = watch.watched().into_iter().filter(|folder| folder.open(settings).is_none());
+        let gone: Vec<_> = gone.filter(is_missed).collect();
         match &projects::matching(cx, &gone, name)[..] {
             [folder] => Ok(Project::gone(folder)),
             _ => Err(error),

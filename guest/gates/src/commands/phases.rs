@@ -66,6 +66,8 @@ pub fn set(settings: &Gates, cx: &Context, change: Set) -> Result<Reply> {
         return Err(sentence(&hold.finding(cx)).into());
     }
     let waited = Approvals::load(cx, &project.folder)?.todo.is_some();
+    let drops_reached =
+        watch.reached(&project.folder).keys().any(|it| !names.contains(&it.as_str()));
     let after = rewrite(settings, &project, &edited)?;
     let file = after.readable()?;
     router::may_decide(cx, &project.folder, &file.approvers)?;
@@ -73,7 +75,7 @@ pub fn set(settings: &Gates, cx: &Context, change: Set) -> Result<Reply> {
     let is_new = |gate: &usize| before.is_some_and(|before| !before.gates.contains(gate));
     let behind = file.gates.iter().copied().filter(|it| *it < file.position.phase && is_new(it));
     let behind: Vec<_> = behind.map(|gate| settings.lifecycle[gate].name.clone()).collect();
-    if waited || !behind.is_empty() {
+    if waited || drops_reached || !behind.is_empty() {
         watch.accept(&after, behind, Some(format!("set the gates: {}", listed(&names))))?;
     }
     watch.renew(&after.folder)?;

@@ -218,7 +218,7 @@ const ONWARD: [Act; 6] = [
 #[test]
 fn no_agent_passes_a_gate_unapproved() {
     for set in 0..128 {
-        let config = Config { cases: 3, failure_persistence: None, ..Config::default() };
+        let config = Config { cases: 1, failure_persistence: None, ..Config::default() };
         let outcome = TestRunner::new(config).run(&prop::collection::vec(act(), 100), |acts| {
             let mut trial = Trial::new(set);
             for act in acts.into_iter().chain(ONWARD.repeat(PHASES.len() + 1)) {

@@ -238,7 +238,7 @@ fn a_teammates_decision_arrives_without_alarm() {
             is_sound,
             "{command}"
         );
-        assert_eq!(is_ready(&mut space), is_sound);
+        assert_eq!(is_ready(&mut space), is_sound && command != "reject");
     }
 }
 
@@ -275,7 +275,7 @@ fn a_commit_or_a_new_branch_explains_nothing() {
 }
 
 #[test]
-fn a_shell_result_starts_the_policy_only_while_a_project_waits() {
+fn a_shell_result_starts_the_policy_only_until_a_gate_is_passed() {
     let events = Space::describe(&json!({})).unwrap().events;
     let of_tools = events.iter().filter(|it| it.event.starts_with("tool_"));
     let unworded: Vec<_> = of_tools.filter(|it| it.mentions.is_empty()).collect();
@@ -287,6 +287,7 @@ fn a_shell_result_starts_the_policy_only_while_a_project_waits() {
     let sightings = || files::list_dir("~/.own/stops").unwrap().len();
     assert_eq!(sightings(), 1);
     on_project(&mut space, "approve");
+    run(&mut space, "mark", json!({"project": NAME, "value": "Plan_Started"}));
     assert_eq!(sightings(), 0);
 }
 
@@ -318,4 +319,48 @@ fn an_approval_that_a_failing_report_overtook_opens_no_gate() {
     space.write(&product("Spec_Eval_1"), "verdict: fail");
     let verdict = script(&mut space, "./set Plan_Started", moves_to("Plan_Started"));
     assert_eq!(verdict.decision, Decision::Block);
+}
+
+const WAYS_BACK: [fn(&mut Space); 3] = [
+    |space| _ = run(space, "reject", json!({"project": NAME, "why": "no"})),
+    |space| _ = run(space, "mark", json!({"project": NAME, "value": "Spec_Started"})),
+    |space| _ = space.write(&product("Spec_Eval_1"), "verdict: fail"),
+];
+
+fn gone_back() -> impl Iterator<Item = Space> {
+    WAYS_BACK.into_iter().map(|goes_back| {
+        let mut space = waiting();
+        goes_back(&mut space);
+        assert!(!is_ready(&mut space) && next(&mut space).ends_with(" Spec"));
+        space
+    })
+}
+
+#[test]
+fn a_gate_that_was_reached_stands_until_it_is_approved() {
+    for mut space in gone_back() {
+        assert_eq!(script(&mut space, "make", moves_to("Spec_Completed")).findings, []);
+        assert_eq!(script(&mut space, "make", moves_to("Plan_Started")).decision, Decision::Block);
+        restore(&mut space);
+        assert!(next(&mut space) == "dispatch Spec_Eval" && !is_ready(&mut space));
+        space.write(&product("Spec_Eval_2"), "verdict: pass");
+        assert_eq!(step(&mut space, "Spec_Eval_Completed"), "pass");
+        on_project(&mut space, "approve");
+        assert_eq!(script(&mut space, "make", moves_to("Plan_Started")).findings, []);
+        assert!(is_ready(&mut space));
+    }
+}
+
+#[test]
+fn a_person_may_drop_the_work_or_the_gate_that_it_went_back_from() {
+    for mut space in gone_back() {
+        assert_eq!(script(&mut space, "make", |_| remove(PHASE)).findings, []);
+        assert!(!is_ready(&mut space));
+        on_project(&mut space, "accept");
+        assert!(is_ready(&mut space));
+    }
+    for mut space in gone_back() {
+        run(&mut space, "set", json!({"project": NAME, "names": ["none"]}));
+        assert!(is_ready(&mut space));
+    }
 }

@@ -3,13 +3,13 @@
 use harness_policy::{Context, files};
 
 use super::sighting::{Report, Sighting, Suspicion, Waits};
-use crate::Gates;
 use crate::approvals::{Approvals, Choice, Decision};
 use crate::lifecycle::Position;
 use crate::phase_file::PhaseFile;
 use crate::projects::Project;
 use crate::standing::Standing;
 use crate::todos::{Status, Store};
+use crate::{Gates, products};
 
 pub enum Since {
     Same,
@@ -28,7 +28,13 @@ pub enum Change {
         gate: String,
         now: String,
     },
+    /// It passed this gate with other work than was approved.
+    Lapsed {
+        gate: String,
+        now: String,
+    },
     LostGate(String),
+    LostApprover,
     LostTask(String),
     /// It went back.
     LeftStop {
@@ -44,14 +50,22 @@ pub enum Change {
 
 /// The decisions that were not there before, and whether any that was there is missing.
 pub fn news<'a>(before: &Approvals, now: &'a Approvals) -> (&'a [Decision], bool) {
-    let is_same = |(one, other): &(&Decision, &Decision)| {
-        (one.decision, &one.phase_value, &one.at) == (other.decision, &other.phase_value, &other.at)
-    };
+    let is_same = |(one, other): &(&Decision, &Decision)| one.is(other);
     let shared = before.decisions.iter().zip(&now.decisions).take_while(is_same).count();
     (&now.decisions[shared..], shared < before.decisions.len())
 }
 
 pub fn since(settings: &Gates, cx: &Context, seen: &Sighting) -> Since {
+    match compare(settings, cx, seen) {
+        held @ Since::Changed(
+            Change::PassedGate { .. } | Change::Lapsed { .. } | Change::LostGate(_),
+        ) => held,
+        Since::Changed(_) if seen.is_at_work() => Since::Left,
+        since => since,
+    }
+}
+
+fn compare(settings: &Gates, cx: &Context, seen: &Sighting) -> Since {
     let (before, approvals) = match Approvals::load(cx, &seen.folder) {
         Ok(now) => (seen.approvals(), now),
         Err(cause) => return Since::Changed(Change::Unreadable(cause.to_string())),
@@ -81,6 +95,9 @@ pub fn since(settings: &Gates, cx: &Context, seen: &Sighting) -> Since {
     }
     if !new.is_empty() {
         return Since::Decided;
+    }
+    if step.left_with_other_work(&approvals) {
+        return Since::Changed(Change::Lapsed { gate: step.name(from.phase).clone(), now });
     }
     let change = step.lost_setting().or(lacks_some.then_some(Change::LostDecisions));
     match change {
@@ -112,6 +129,9 @@ impl Step<'_> {
         let waited = self.seen.waits.is_some();
         let in_force = before.current(&self.seen.value).filter(|_| self.seen.may_go_on);
         let is_gate = |phase: &usize| {
+            if self.seen.is_at_work() {
+                return self.seen.reached.contains_key(self.name(*phase));
+            }
             (waited && *phase == self.from.phase)
                 || self.file.gates.contains(phase)
                 || (new.is_empty() && self.seen.gates.contains(self.name(*phase)))
@@ -125,16 +145,36 @@ impl Step<'_> {
         passed.find(|phase| !is_approved(phase)).map(|phase| self.name(phase).clone())
     }
 
-    /// A gate or the task, without which the stop would hold nothing.
+    /// Whether the approval had lapsed when the project moved on. Routing spends only a sound one.
+    fn left_with_other_work(&self, approvals: &Approvals) -> bool {
+        let has_left = self.file.position.phase > self.from.phase;
+        let Some(approval) = approvals.current(&self.seen.value).filter(|_| has_left) else {
+            return false;
+        };
+        let reviewed =
+            products::under_review(&self.settings.lifecycle, self.project, self.from.phase);
+        let written = |path: &String| files::stat(path).ok().map(|it| it.modified_unix_ms);
+        // Work may change once the project has moved on.
+        let moved = written(&self.project.phase_path);
+        self.file.gates.contains(&self.from.phase)
+            && reviewed.iter().all(|path| written(path) <= moved)
+            && !products::hashes(&reviewed).is_ok_and(|now| now == approval.work_products)
+    }
+
+    /// A gate, the task or the approver, without which the stop would hold nothing.
     fn lost_setting(&self) -> Option<Change> {
         let (seen, stays) = (self.seen, self.file.position == self.from);
         let own = (stays && seen.waits == Some(Waits::AtGate)).then(|| self.name(self.from.phase));
         let others = seen.gates.iter().filter(|_| seen.suspicion > Suspicion::None);
         let has = |gate: &&String| self.file.gates.iter().any(|&it| self.name(it) == *gate);
-        let gate = own.into_iter().chain(others).find(|gate| !has(gate));
+        let gate = own.into_iter().chain(seen.reached.keys()).chain(others).find(|gate| !has(gate));
         let task = seen.task.clone().filter(|_| stays && seen.waits.is_some());
         let task = task.filter(|task| self.file.task.as_ref() != Some(task));
-        gate.cloned().map(Change::LostGate).or(task.map(Change::LostTask))
+        // A person changes the approver by editing the file.
+        let is_guarded = seen.suspicion > Suspicion::None && !seen.approvers.is_empty();
+        let approver =
+            (is_guarded && self.file.approvers != seen.approvers).then_some(Change::LostApprover);
+        gate.cloned().map(Change::LostGate).or(task.map(Change::LostTask)).or(approver)
     }
 
     fn may_leave(&self) -> bool {

@@ -62,6 +62,12 @@ impl Hold {
             Change::PassedGate { gate, now } => {
                 format!("is now at {now}, though nobody approved {gate}")
             }
+            Change::Lapsed { gate, now } => {
+                format!("is now at {now}, though the work changed after {gate} was approved")
+            }
+            Change::LostApprover => {
+                format!("its `approver` is no longer {}", self.seen.approvers.join(", "))
+            }
             Change::LostGate(gate) => format!("{gate} is no longer among its `human_gates`"),
             Change::LostTask(task) => format!("its `task` is no longer {task}"),
             Change::LostReport => "its reports no longer stop it".to_owned(),

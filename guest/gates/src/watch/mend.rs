@@ -18,6 +18,7 @@ impl Hold {
             settings.lifecycle.value(file.position) == self.seen.value
                 && self.seen.gates.iter().all(|gate| gates.contains(&gate.as_str()))
                 && (self.seen.task.is_none() || file.task == self.seen.task)
+                && (self.seen.approvers.is_empty() || file.approvers == self.seen.approvers)
         })
     }
 }

@@ -1,11 +1,13 @@
 //! Notices what no guard could predict: a project that left its stop, or lost its records.
 //!
-//! Each project that waits has a sighting in the policy's own folder, where no `git clean` reaches.
+//! From when a project stops until it has passed that stop, it has a sighting in the policy's own
+//! folder, where no `git clean` reaches.
 //! A hold is worked out from it each time, so it ends as soon as the project is as it was.
 
 mod change;
 mod hold;
 pub mod mend;
+mod reached;
 pub mod shell;
 mod sighting;
 
@@ -25,7 +27,7 @@ use crate::projects::{self, Folder, Project};
 use crate::standing::Standing;
 use crate::{Gates, stored};
 
-/// Matches while a project waits.
+/// Matches while a project is watched.
 pub const SIGHTINGS: &str = "$own/stops/*";
 /// The projects that one event sights, or looks at unasked.
 const MOST_AT_ONCE: usize = 50;
@@ -104,13 +106,22 @@ impl<'a> Watch<'a> {
             })
     }
 
-    /// Keeps the sighting of a project that waits, and drops that of one that does not.
+    /// The sighting of a project that waits, has a gate to come back to, or an approval to spend.
+    fn worth_keeping(&self, project: &Project, standing: &Standing) -> Option<Sighting> {
+        self.folder.as_ref()?;
+        self.sight(project, standing).filter(|seen| {
+            let is_approved = seen.may_go_on && standing.approvals.current(&seen.value).is_some();
+            seen.waits.is_some() || !seen.reached.is_empty() || is_approved
+        })
+    }
+
+    fn keep(&self, seen: Sighting) -> Result<()> {
+        self.save(&Sighting { head: seen.waits.and_then(|_| self.head()), ..seen })
+    }
+
+    /// Brings the project's sighting up to date, or drops it.
     pub fn note(&self, project: &Project, standing: &Standing) -> Result<()> {
-        if self.folder.is_none() {
-            return Ok(());
-        }
-        let seen = Sighting::of(self.settings, self.cx, project, standing);
-        let Some(seen) = seen.filter(|seen| seen.waits.is_some()) else {
+        let Some(seen) = self.worth_keeping(project, standing) else {
             return self.forget(&project.folder, &self.cx.workspace);
         };
         let name = file_name(&seen.folder, &seen.workspace);
@@ -121,14 +132,21 @@ impl<'a> Watch<'a> {
         if kept.is_some_and(|kept| Sighting { head: None, nonce: seen.nonce, ..kept } == seen) {
             return Ok(());
         }
-        self.save(&Sighting { head: self.head(), ..seen })
+        self.keep(seen)
     }
 
     /// Sights the project as it is now, in place of a sighting that has had its day.
     pub fn renew(&self, folder: &Folder) -> Result<()> {
-        self.forget(folder, &self.cx.workspace)?;
-        let Some(project) = folder.open(self.settings) else { return Ok(()) };
-        Standing::of(self.settings, self.cx, &project).map_or(Ok(()), |it| self.note(&project, &it))
+        let seen = folder.open(self.settings).and_then(|project| {
+            self.worth_keeping(&project, &Standing::of(self.settings, self.cx, &project).ok()?)
+        });
+        let is_at_work = || self.sighting(folder).is_some_and(|it| it.is_at_work());
+        match seen {
+            Some(seen) => self.keep(seen),
+            // Losing the project approves none of its gates.
+            None if is_at_work() && !self.reached(folder).is_empty() => Ok(()),
+            None => self.forget(folder, &self.cx.workspace),
+        }
     }
 
     /// The branch that has the project as it was seen, if leaving that branch is all that happened.

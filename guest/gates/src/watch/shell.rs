@@ -1,15 +1,16 @@
 //! Looks at the projects before and after an agent's shell line.
 
-use harness_policy::{Finding, Result, ToolCall, Verdict, state};
+use harness_policy::{Finding, Result, ToolCall, Verdict, repo, state};
 use serde::{Deserialize, Serialize};
 
 use super::change::{self, Change, Since};
 use super::sighting::{Sighting, Suspicion};
 use super::{Hold, MOST_AT_ONCE, Watch, file_name, key};
+use crate::approvals::Approvals;
 use crate::projects::{self, Folder};
 use crate::session::{self, Memory};
 use crate::standing::{Next, Standing};
-use crate::{Gates, guard, router};
+use crate::{Gates, commands, guard, router, todos};
 
 /// A line with one of these may leave the branch.
 pub const BRANCH_WORDS: [&str; 2] = ["git switch", "git checkout"];
@@ -41,17 +42,31 @@ fn line(call: &ToolCall) -> &str {
     &line[..line.floor_char_boundary(LINE_BYTES)]
 }
 
-/// Whether a decision that appears while the line runs is the line's own work.
-fn may_decide(call: &ToolCall) -> bool {
-    let line = line(call);
+fn speaks_of_deciding(text: &str) -> bool {
     let words: Vec<_> =
-        line.split(|c: char| !c.is_alphabetic()).filter(|it| !it.is_empty()).collect();
+        text.split(|c: char| !c.is_alphabetic()).filter(|it| !it.is_empty()).collect();
     let is_for_people = |word: &&str| matches!(*word, "approve" | "accept" | "reject" | "set");
     let mut starts = words.iter().enumerate().filter(|(_, word)| **word == "gates");
-    let runs_gates = line.contains("harness-host") && words.contains(&"gates");
     starts.any(|(at, _)| words[at + 1..].iter().take(2).any(is_for_people))
-        || (runs_gates && words.contains(&"approve"))
-        || (line.contains(RECORDS) && call.has_unread_parts())
+}
+
+/// Whether a decision that appears while the line runs is the line's own work. The line's text
+/// counts only where the host could not tell what is run.
+fn may_decide(call: &ToolCall) -> bool {
+    let line = line(call);
+    let is_verb = |word: &String| {
+        commands::all().into_iter().chain(todos::commands()).any(|it| it.name == *word)
+    };
+    // As where `xargs` or a variable supplies it.
+    let hides_verb = |arguments: &[String]| {
+        let mut rest = arguments.iter().skip_while(|word| *word != "gates");
+        rest.next().is_some() && !rest.take(2).any(is_verb)
+    };
+    let decides = call.invocations.iter().any(|run| {
+        speaks_of_deciding(&run.arguments().join(" "))
+            || (hides_verb(run.arguments()) && line.contains("approve"))
+    });
+    decides || (call.has_unread_parts() && (speaks_of_deciding(line) || line.contains(RECORDS)))
 }
 
 fn runs_git(call: &ToolCall, verbs: &[&str]) -> bool {
@@ -63,14 +78,34 @@ fn may_switch(call: &ToolCall) -> bool {
     runs_git(call, &["switch", "checkout"])
 }
 
+fn brings_commits(call: &ToolCall) -> bool {
+    may_switch(call) || runs_git(call, &["pull", "merge", "rebase", "reset"])
+}
+
 impl Watch<'_> {
+    /// Whether a change that only a person may make came in commits that the line did not make.
+    fn came_in_commits(&self, call: &ToolCall, seen: &Sighting, change: &Change) -> bool {
+        let path = match change {
+            Change::AgentDecided => Approvals::path(self.cx, &seen.folder),
+            Change::LostApprover => self.cx.absolute(&seen.phase_path),
+            _ => return false,
+        };
+        let (paths, kept) = ([path], self.load(&file_name(&seen.folder, &seen.workspace)));
+        let was_held = kept.ok().flatten().is_some_and(|it| it.suspicion > Suspicion::None);
+        let edited = repo::Changes::around(&self.cx.workspace).within(&paths).with_ignored();
+        !was_held
+            && brings_commits(call)
+            && !runs_git(call, &["commit"])
+            && edited.list().is_ok_and(|it| it.is_empty())
+    }
+
     /// A later switch of branch is told from a loss by the branch that the project was last on.
     fn follow_head(&self, folder: &Folder) -> Result<()> {
         let Ok(Some(seen)) = self.load(&file_name(folder, &self.cx.workspace)) else {
             return Ok(());
         };
         let is_same = matches!(change::since(self.settings, self.cx, &seen), Since::Same);
-        if is_same && seen.head != self.head() {
+        if is_same && !seen.is_at_work() && seen.head != self.head() {
             self.save(&Sighting { head: self.head(), ..seen })?;
         }
         Ok(())
@@ -90,12 +125,12 @@ impl Watch<'_> {
         }
         self.survey()?;
         let suspicion = if may_decide(call) { Suspicion::Deciding } else { Suspicion::Shell };
-        let brings_commits =
-            may_switch(call) || runs_git(call, &["pull", "merge", "rebase", "reset"]);
+        let brings_commits = brings_commits(call);
         let (mut folders, own) = (projects::folders(self.cx), session::folders(self.cx));
         folders.sort_by_key(|folder| !own.contains(folder) && !line.contains(&folder.slug));
         let sight = |folder: &Folder| {
-            if let Some(seen) = self.load(&file_name(folder, &self.cx.workspace)).ok()? {
+            let kept = self.load(&file_name(folder, &self.cx.workspace)).ok()?;
+            if let Some(seen) = kept.filter(|it| !it.is_at_work()) {
                 return (suspicion == Suspicion::Deciding).then_some(seen);
             }
             if let Some(hold) = self.hold(folder).filter(Hold::stops_work) {
@@ -104,8 +139,7 @@ impl Watch<'_> {
             // What git brings to a project that does not wait is somebody's committed work.
             let project = folder.open(settings).filter(|_| !brings_commits)?;
             let standing = Standing::of(settings, self.cx, &project).ok()?;
-            Sighting::of(settings, self.cx, &project, &standing)
-                .filter(|_| standing.next != Next::Complete)
+            self.sight(&project, &standing).filter(|_| standing.next != Next::Complete)
         };
         let (mut memory, mut bytes) = (state::load::<Memory>(), 0);
         let fits = |seen: &Sighting| {
@@ -132,12 +166,19 @@ impl Watch<'_> {
     ) -> Result<()> {
         let folder = &seen.folder;
         match since {
-            Since::Decided => self.forget(folder, &seen.workspace).and(self.renew(folder)),
+            Since::Decided if !self.is_here(seen) => {
+                self.renew(folder).and(self.forget(folder, &seen.workspace))
+            }
             _ if !self.is_here(seen) => Ok(()),
-            Since::Same if seen.waits.is_none() => self.forget(folder, &seen.workspace),
+            Since::Same
+                if seen.waits.is_none()
+                    && !self.names().contains(&file_name(folder, &seen.workspace)) =>
+            {
+                Ok(())
+            }
             Since::Same if !was_suspect && may_switch => self.follow_head(folder),
             Since::Same if !was_suspect => Ok(()),
-            Since::Left => {
+            Since::Left if !seen.is_at_work() => {
                 // Routing spends the approval that the project has left behind.
                 if let Some(project) = folder.open(self.settings) {
                     router::route(self.settings, self.cx, &project);
@@ -166,12 +207,19 @@ impl Watch<'_> {
         for folder in &folders {
             let seen = before.iter().find(|seen| seen.folder == *folder).cloned();
             let Some(mut seen) = seen.or_else(|| self.sighting(folder)) else { continue };
-            let (is_here, was_suspect) = (self.is_here(&seen), seen.suspicion > Suspicion::None);
+            let (is_here, mut was_suspect) =
+                (self.is_here(&seen), seen.suspicion > Suspicion::None);
             // The project's own records may be older than a person's edit.
-            if is_here && !was_suspect && seen.phase_text.is_some() && !judged.contains(folder) {
+            let is_fresh = seen.waits.is_some() && seen.phase_text.is_some();
+            if is_here && !was_suspect && is_fresh && !judged.contains(folder) {
                 seen.suspicion = Suspicion::Shell;
             }
-            let change = match change::since(self.settings, self.cx, &seen) {
+            let mut since = change::since(self.settings, self.cx, &seen);
+            if matches!(&since, Since::Changed(it) if self.came_in_commits(call, &seen, it)) {
+                (seen.suspicion, was_suspect) = (Suspicion::None, true);
+                since = change::since(self.settings, self.cx, &seen);
+            }
+            let change = match since {
                 Since::Changed(change) => change,
                 since => {
                     self.catch_up(&seen, &since, was_suspect, may_switch)?;

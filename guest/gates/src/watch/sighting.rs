@@ -3,6 +3,7 @@
 use harness_policy::{Context, files};
 use serde::{Deserialize, Serialize};
 
+use super::reached::Reached;
 use crate::approvals::Approvals;
 use crate::projects::{Folder, Project};
 use crate::standing::{MISSING_REPORT, Next, Standing, Stop};
@@ -69,6 +70,8 @@ pub struct Sighting {
     pub folder: Folder,
     pub value: String,
     pub waits: Option<Waits>,
+    #[serde(default)]
+    pub reached: Reached,
     /// Nothing kept it from its next phase.
     pub may_go_on: bool,
     /// The report that brought it to its gate.
@@ -126,24 +129,31 @@ impl Sighting {
     pub fn in_records(settings: &Gates, cx: &Context, folder: &Folder) -> Option<Self> {
         let (approvals, lifecycle) = (Approvals::load(cx, folder).ok()?, &settings.lifecycle);
         let todo = approvals.todo.as_ref()?;
-        let ends = (0..lifecycle.len()).map(|phase| lifecycle.completed(phase));
-        let (value, waits) = ends
-            .flat_map(|value| [(value.clone(), Waits::AtGate), (value, Waits::OutOfRounds)])
-            .find(|(value, waits)| {
-                router::todo_id(folder, value, *waits == Waits::AtGate, &approvals) == *todo
+        let (phase, waits) = (0..lifecycle.len())
+            .flat_map(|phase| [(phase, Waits::AtGate), (phase, Waits::OutOfRounds)])
+            .find(|&(phase, waits)| {
+                let value = lifecycle.completed(phase);
+                router::todo_id(folder, &value, waits == Waits::AtGate, &approvals) == *todo
             })?;
+        let gate = (waits == Waits::AtGate).then(|| lifecycle[phase].name.clone());
         Some(Self {
             version: VERSION,
             workspace: cx.workspace.clone(),
             folder: folder.clone(),
-            value,
+            value: lifecycle.completed(phase),
             waits: Some(waits),
+            reached: gate.map(|gate| (gate, approvals.task.clone())).into_iter().collect(),
             task: approvals.task,
             todo: approvals.todo,
             phase_path: folder.product("Phase"),
             approvals_text: approvals_text(cx, folder),
             ..Self::default()
         })
+    }
+
+    /// The project does not wait, and is watched only for how it passes a gate that it reached.
+    pub fn is_at_work(&self) -> bool {
+        self.waits.is_none() && self.suspicion == Suspicion::None
     }
 
     pub fn approvals(&self) -> Approvals {
