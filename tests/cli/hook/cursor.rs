@@ -64,6 +64,18 @@ fn a_prompts_context_waits_for_a_result() {
 }
 
 #[test]
+fn a_new_prompt_drops_the_context_of_the_last() {
+    let project = doing("say later", "before_agent_start");
+    for prompt in ["go", "go on"] {
+        send(&project, "cursor", "beforeSubmitPrompt", json!({"prompt": prompt}));
+    }
+    assert_eq!(
+        send(&project, "cursor", "postToolUse", command(0)),
+        json!({"additional_context": "later"})
+    );
+}
+
+#[test]
 fn follow_ups_end_and_spare_a_stop_by_the_user() {
     let project = with_probe(json!({"events": ["agent_stop"]}));
     let transcript = repository("tests/cli/fixtures/transcripts/cursor.jsonl");

@@ -163,3 +163,19 @@ fn only_a_formatter_that_the_project_has_gets_a_file_to_commit() {
     let marks = [".harness/.prettierrc", ".harness/biome.json", ".harness/pipeline/biome.json"];
     assert_eq!(marks.map(|path| agent.0.read(path).is_some()), [true, false, true]);
 }
+
+#[test]
+fn a_script_that_edits_or_never_ends_is_no_gate() {
+    let gate_of = |scripts: &str| {
+        let package = format!(r#"{{"scripts": {{"test": "node --test", {scripts}}}}}"#);
+        commands(&[("package.json", &package)])
+    };
+    assert!(gate_of(r#""lint": "npm run js", "js": "eslint .""#).contains(&"npm run lint".into()));
+    for scripts in [
+        r#""lint": "npm run js", "js": "eslint --fix .""#,
+        r#""lint": "eslint . && prettier -w .""#,
+        r#""lint": "npm run lint""#,
+    ] {
+        assert_eq!(gate_of(scripts), ["npm test --"], "{scripts}");
+    }
+}
