@@ -1,6 +1,7 @@
 //! A tool call, as the rules see it.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
 
 use harness_policy::{Context, Details, Invocation, ToolCall, files};
 use serde_json::{Value, json};
@@ -17,13 +18,23 @@ pub struct Call<'a> {
     pub runs: &'a [Invocation],
     /// One for each of `runs`.
     pub details: Vec<Details>,
+    /// For each folder named like output that git was asked about, whether it tracks files there.
+    pub source_folders: RefCell<BTreeMap<String, bool>>,
     removals: OnceCell<Vec<Removal>>,
 }
 
 impl<'a> Call<'a> {
     pub fn new(cx: &'a Context, settings: &'a Safety, tool: &'a ToolCall) -> Self {
         let details = tool.detailed().map(|(_, details)| details).collect();
-        Self { cx, settings, tool, runs: &tool.invocations, details, removals: OnceCell::new() }
+        Self {
+            cx,
+            settings,
+            tool,
+            runs: &tool.invocations,
+            details,
+            source_folders: RefCell::default(),
+            removals: OnceCell::new(),
+        }
     }
 
     pub fn line(&self) -> &'a str {

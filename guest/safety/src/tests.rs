@@ -81,3 +81,98 @@ fn a_mistake_in_the_settings_is_named() {
     assert!(refusal(json!({"block": ["force-psuh"]})).contains("did you mean `force-push`?"));
     assert!(refusal(json!({"tokenPrefixes": ["a.b"]})).contains("tokenPrefixes: \"a.b\""));
 }
+
+/// A line that ends in ` !` is stopped. Only simple lines fit: the test kit has no shell reader.
+#[track_caller]
+fn check(project: &mut Workspace<Safety>, table: &str) {
+    let is_wrong = |row: &&str| {
+        let line = row.trim().trim_end_matches(" !");
+        let mut call = testing::shell(&line.replace("| xargs", "| xargs ;"));
+        let details = |at| json!({"showsStatus": true, "piped": at == 0 && line.contains(" | ")});
+        let details: Vec<_> = (0..call.invocations.len()).map(details).collect();
+        call.extra = json!({"details": details}).to_string();
+        if line.ends_with(" .env") {
+            call.reads.push(project.cx.absolute(".env"));
+        }
+        project.tool_call(call).findings.is_empty() == row.ends_with(" !")
+    };
+    let wrong: Vec<&str> = table.lines().filter(is_wrong).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+fn committed(paths: &str) -> Workspace<Safety> {
+    let mut project = Workspace::<Safety>::default();
+    for path in paths.split(' ') {
+        project.write(path, "saved");
+    }
+    project.write(".git/HEAD", "").commit("main");
+    project
+}
+
+#[test]
+fn computed_files_are_told_from_branches_and_from_what_is_saved() {
+    check(
+        committed("src/a.ts src/b.ts").write("src/a.ts", "unsaved"),
+        r#"git checkout "$(git diff --name-only)" !
+        git checkout "$F" !
+        git diff --name-only | xargs git restore !
+        git diff --name-only | xargs git checkout !
+        git diff --name-only | xargs git checkout -- !
+        git diff --name-only | xargs git restore --staged
+        git ls-files -d | xargs git restore
+        git branch | xargs git checkout
+        git checkout "$BRANCH"
+        git checkout "$(git branch --show-current)"
+        git add src/a.ts && git commit -m x && git checkout src/a.ts
+        git add src && git commit -m x && git reset --hard
+        git add src/b.ts && git commit -m x && git checkout src/a.ts !
+        git add -p src/a.ts && git commit -m x && git checkout src/a.ts !
+        git add src/a.ts && git reset && git commit -m x && git checkout src/a.ts !"#,
+    );
+}
+
+#[test]
+fn a_folder_with_tracked_files_is_no_output() {
+    let mut project = committed("packages/build/old.ts tmp/.gitkeep");
+    for path in ["packages/build/new.ts", "packages/build/dist/a.js", "tmp/a.txt"] {
+        project.write(path, "unsaved");
+    }
+    check(&mut project, "git clean -fd packages !\ngit clean -fd packages/build/dist tmp");
+}
+
+#[test]
+fn a_filter_must_leave_the_values_out() {
+    check(
+        committed("a.txt").write(".env", "A=1"),
+        "awk '{print $1}' .env !
+        awk -F= '{print $1}' .env
+        sed 's/DEBUG=.*/DEBUG=1/' .env !
+        sed 's/=.*/=x/' .env
+        grep -o '^[A-Z_]*=[^ ]*' .env !
+        grep -o '^[A-Z_]*=' .env
+        grep -o '^[^=]*' .env
+        grep POSTGRES .env !
+        grep POSTGRES_HOST .env
+        grep -rn API_KEY --include=.env . !
+        grep -rl API_KEY --include=.env .
+        grep -rn API_KEY --include=*.txt .",
+    );
+}
+
+#[test]
+fn a_scratch_name_covers_only_itself() {
+    check(
+        &mut Workspace::default(),
+        "psql -d test -c 'DROP DATABASE prod' !
+        psql -d test -c 'DROP TABLE users'
+        psql -c 'DROP DATABASE shop_test'
+        psql -c 'DROP TABLE test_a, users' !
+        docker exec db psql -c 'DROP TABLE users, test_a' !
+        psql -c 'DROP TABLE test_a, test_b CASCADE'
+        sqlite3 app.db 'DELETE FROM users' !
+        sqlite3 app.db 'DELETE FROM users WHERE id = 1'
+        dropdb shop !
+        dropdb --help
+        dropdb shop_test",
+    );
+}

@@ -59,7 +59,7 @@ const LAUNCHERS: &str = "docker docker-compose podman kubectl ssh heroku railway
 pub fn check(call: &Call) -> Option<Finding> {
     let takes_sql = call.is_named("sql postgres supabase neon db database");
     let queries = call.inputs(|key| is_among(key, "sql query statement"));
-    let by_tool = queries.iter().filter(|_| takes_sql).find_map(|it| statement(call, it));
+    let by_tool = queries.iter().filter(|_| takes_sql).find_map(|it| statement(call, it, false));
     let what =
         by_tool.or_else(|| (0..call.runs.len()).find_map(|index| by_command(call, index)))?;
     let finding =
@@ -74,15 +74,19 @@ fn by_command(call: &Call, index: usize) -> Option<String> {
     let holds_line = is_among(run.program(), "ssh docker docker-compose podman kubectl");
     let words: Vec<&str> =
         lower.iter().flat_map(|word| word.split(|c| holds_line && c == ' ')).collect();
+    let sql = |in_scratch| {
+        run.argv.iter().chain(&details.input).find_map(|text| statement(call, text, in_scratch))
+    };
     let starts = 0..if fits(run.program(), LAUNCHERS) { words.len() } else { 1 };
     let (at, what) = starts.into_iter().find_map(|at| {
-        let sql = || run.argv.iter().chain(&details.input).find_map(|text| statement(call, text));
         let what = RESETS.iter().find_map(|reset| matched(reset, &words[at..]));
-        Some((at, what.or_else(|| fits(name(words[at]), CLIENTS).then(sql)?)?))
+        Some((at, what.or_else(|| fits(name(words[at]), CLIENTS).then(|| sql(false))?)?))
     })?;
 
     let is_harmless = |at: usize| match words[at] {
-        "--help" | "--dry-run" | "--pretend" | ":memory:" => true,
+        ":memory:" => true,
+        // One of a list of tables.
+        word if word.ends_with(',') || words[at - 1].ends_with(',') => false,
         // A user or a host may be called `test`, whatever the database is.
         word if word.contains(' ') || is_among(words[at - 1], "-u -h -p --user --host") => false,
         word if fits(name(word), "*.db *.sqlite* *.duckdb") => {
@@ -94,7 +98,13 @@ fn by_command(call: &Call, index: usize) -> Option<String> {
         is_among(name, "RAILS_ENV MIX_ENV APP_ENV PGDATABASE DATABASE_URL")
             && is_scratch(call, value)
     };
-    (!(at + 1..words.len()).any(is_harmless) && !details.env.iter().any(is_test)).then_some(what)
+    if words[at + 1..].iter().any(|word| is_among(word, "--help --dry-run --pretend")) {
+        None
+    } else if (at + 1..words.len()).any(is_harmless) || details.env.iter().any(is_test) {
+        fits(name(words[at]), CLIENTS).then(|| sql(true))?
+    } else {
+        Some(what)
+    }
 }
 
 /// The words that match, if all of the reset's do.
@@ -115,10 +125,10 @@ fn is_scratch(call: &Call, word: &str) -> bool {
         || [database, stem].iter().any(|it| fits_any(it, &call.settings.scratch_databases))
 }
 
-/// The first statement that destroys data.
-fn statement(call: &Call, text: &str) -> Option<String> {
+/// The first statement that destroys data. From within a scratch database, only dropping another does.
+fn statement(call: &Call, text: &str, in_scratch: bool) -> Option<String> {
     let mongo = ["dropDatabase()", ".drop()", ".deleteMany({})"];
-    if let Some(found) = mongo.into_iter().find(|it| text.contains(it)) {
+    if let Some(found) = mongo.into_iter().find(|it| !in_scratch && text.contains(it)) {
         return Some(found.to_owned());
     }
     let lower = text.to_ascii_lowercase();
@@ -131,16 +141,24 @@ fn statement(call: &Call, text: &str) -> Option<String> {
         let statement = start.map_or(statement, |(_, after)| after);
         let is_noise = |word: &&str| is_among(word, "if exists only");
         let words: Vec<&str> = statement.split_whitespace().filter(|it| !is_noise(it)).collect();
-        let (verb, target) = match words[..] {
-            ["drop", kind @ ("database" | "schema" | "table" | "keyspace"), target, ..] => {
-                (format!("drop {kind}"), target)
+        let (verb, targets) = match &words[..] {
+            ["drop", kind @ ("database" | "schema" | "table" | "keyspace"), targets @ ..] => {
+                (format!("drop {kind}"), targets)
             }
-            ["truncate", "table", target, ..] | ["truncate", target, ..] => {
-                ("truncate".into(), target)
+            ["truncate", "table", targets @ ..] | ["truncate", targets @ ..] => {
+                ("truncate".into(), targets)
             }
-            ["delete", "from", target] => ("delete from".into(), target),
+            ["delete", "from", targets @ ..] if targets.len() == 1 => {
+                ("delete from".into(), targets)
+            }
             _ => return None,
         };
-        (!is_scratch(call, target)).then(|| format!("{} {target}", verb.to_ascii_uppercase()))
+        // The list ends at the first name that no comma follows.
+        let list = targets.join(" ").replace(" ,", ",").replace(", ", ",");
+        let mut names = list.split(' ').next()?.split(',');
+        let target =
+            names.find(|it| !it.is_empty() && !is_scratch(call, it.trim_matches(['"', '\''])))?;
+        (!in_scratch || verb == "drop database")
+            .then(|| format!("{} {target}", verb.to_ascii_uppercase()))
     })
 }

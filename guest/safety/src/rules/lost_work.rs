@@ -61,7 +61,9 @@ fn is_worth_keeping(call: &Call, top: &str, file: &ChangedFile) -> bool {
         FileState::Untracked => Disposable::UnlessTracked,
         _ => Disposable::Always,
     };
-    Disposable::of(call, &file.path, top) < needed
+    let found = Disposable::of(call, &file.path, top);
+    let is_only_named_so = found == needed && file.state == FileState::Untracked;
+    found < needed || is_only_named_so && Disposable::is_among_source(call, &file.path, top)
 }
 
 fn by_git(call: &Call, index: usize, discard: &Discard) -> Option<Finding> {

@@ -54,11 +54,21 @@ fn viewed(call: &Call) -> Vec<String> {
             None if is_among(run.program(), VIEWERS) => {
                 Arguments::read(arguments(run), "").operands
             }
+            None if is_among(run.program(), "grep egrep fgrep") => included(call, run),
             _ => Vec::new(),
         };
         operands.into_iter().map(|word| call.path(run, word))
     });
     paths.collect()
+}
+
+/// The files of this folder that a search of it picks by name.
+fn included<'a>(call: &Call, run: &'a Invocation) -> Vec<&'a str> {
+    let flags = Arguments::read(arguments(run), "e|regexp= m= A= B= C= r|R|recursive include=");
+    let places = flags.operands.get(usize::from(!flags.has("-e"))..).unwrap_or_default();
+    let is_here = places.is_empty() || places.iter().any(|it| is_among(it, ". ./"));
+    let is_present = |glob: &&str| !Glob::of_tool(call.path(run, glob)).on_disk().is_empty();
+    flags.values("--include").filter(|_| flags.has("-r") && is_here).filter(is_present).collect()
 }
 
 fn given_to_tool(call: &Call) -> Vec<String> {

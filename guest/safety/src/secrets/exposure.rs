@@ -21,7 +21,8 @@ const FILTERS: &str = "cat tee head tail sort uniq tr cut sed awk grep egrep rg 
     fold less more nl column xargs";
 /// A search for a name that ends in one of these finds the secrets among the variables.
 const TELLING: &str = "*{KEY,TOKEN,SECRET,PASS,CRED,AUTH}* API ACCESS PRIVATE CLIENT BOT APP SERVICE \
-    AWS AZURE ANTHROPIC OPENAI GITHUB GH STRIPE SLACK DATABASE SUPABASE DB";
+    AWS AZURE ANTHROPIC OPENAI GITHUB GH STRIPE SLACK DATABASE SUPABASE DB \
+    POSTGRES POSTGRESQL MYSQL MARIADB MONGO MONGODB REDIS SMTP JWT";
 
 /// Whether what the invocation at `index` reads or prints is shown. `word` names it in the line.
 pub fn is_shown(call: &Call, index: usize, form: Form, word: &str) -> bool {
@@ -57,17 +58,56 @@ fn conceals(call: &Call, run: &Invocation, form: Form) -> bool {
             flags.value("-d") == Some("=") && flags.value("-f") == Some("1")
                 || form == Form::Value && length.is_some_and(|it| it.is_ok_and(|it| it <= 12))
         }
-        "sed" => form == Form::Variables && script_has(&["=.*/", "=.+/"]) && !script_has(&["//p"]),
-        "awk" => form == Form::Variables && script_has(&["print $1"]) && !script_has(&["$2", "$0"]),
+        "sed" => {
+            let is_quiet = Arguments::read(arguments(run), "n|quiet e= f=").has("-n");
+            let hides = |script: &str| is_quiet || hides_values(call, script);
+            form == Form::Variables
+                && script_has(&["=.*/", "=.+/"])
+                && !script_has(&["//p"])
+                && arguments(run).any(hides)
+        }
+        "awk" => {
+            let flags = Arguments::read(arguments(run), "F|field-separator= v= f=");
+            let splits =
+                flags.value("-F").is_some_and(|it| it.contains('=')) || script_has(&["FS"]);
+            form == Form::Variables
+                && splits
+                && script_has(&["print $1"])
+                && !script_has(&["$2", "$0"])
+        }
         program => fits(program, "source . wc file cmp md5 md5sum shasum sha*sum"),
     }
+}
+
+/// Whether a `sed` script replaces every value or a secret one, and not just that of `DEBUG`.
+fn hides_values(call: &Call, script: &str) -> bool {
+    script.match_indices("=.").any(|(at, _)| {
+        let name = script[..at].rsplit(|c: char| !c.is_ascii_alphanumeric() && c != '_').next();
+        let name = name.unwrap_or_default().to_ascii_uppercase();
+        name.is_empty()
+            || fits(&name, TELLING)
+            || name.ends_with("URL")
+            || is_secret_variable(call, &name)
+    })
+}
+
+/// Whether a pattern such as `^[A-Z_]*=` matches nothing after the `=`.
+fn ends_with_name(pattern: &str) -> bool {
+    let classes = pattern.trim_end_matches(['=', ')', '$']).split('[');
+    let passes_name = |(class, after): (&str, &str)| {
+        after.contains('=')
+            || class.starts_with('^') && !class.contains('=') && after.starts_with(['*', '+'])
+    };
+    pattern.starts_with("^[")
+        && !pattern.contains('.')
+        && !classes.filter_map(|it| it.split_once(']')).any(passes_name)
 }
 
 fn conceals_by_search(call: &Call, run: &Invocation, form: Form) -> bool {
     let flags = Arguments::read(
         arguments(run),
         "e|regexp= f|file= m= A= B= C= g|glob= q|quiet c|count l|files-with-matches v|invert-match \
-         i|ignore-case o|only-matching",
+         i|ignore-case o|only-matching include=",
     );
     if flags.has_any(&["-q", "-c", "-l"]) {
         return true;
@@ -91,6 +131,6 @@ fn conceals_by_search(call: &Call, run: &Invocation, form: Form) -> bool {
             is_name && !is_secret_variable(call, &upper) && (is_whole || !is_telling)
         })
     };
-    let prints_names = |it: &str| flags.has("-o") && it.starts_with("^[") && !it.contains('.');
+    let prints_names = |it: &str| flags.has("-o") && ends_with_name(it);
     !patterns.is_empty() && patterns.into_iter().all(|it| prints_names(it) || is_harmless(it))
 }

@@ -6,7 +6,7 @@ use policy_common::git::Git;
 use super::saved::AtRisk;
 use crate::call::{Call, repository, through_links};
 use crate::glob::{Glob, is_wild};
-use crate::words::{is_among, is_computed};
+use crate::words::{fits, is_among, is_computed};
 
 pub struct Discard {
     /// Such as `git reset`.
@@ -33,7 +33,19 @@ pub fn discard(call: &Call, index: usize) -> Option<Discard> {
     let (flags, operands) = (&git.arguments, &git.arguments.operands[..]);
     let spares_conflicts = flags.has_any(&["--ours", "--theirs"]);
     let tracked = |staged| AtRisk { staged, unstaged: true, spares_conflicts, ..AtRisk::default() };
-    let is_fed = flags.before_dashes == Some(operands.len()) && call.line().contains("xargs");
+    let is_fed = call.line().contains("xargs") && {
+        let feeders = call.runs[..index].iter().zip(&call.details[..index]).rev();
+        let feeders = feeders.take_while(|(run, it)| it.piped || run.program() == "xargs");
+        let feeders: Vec<String> = feeders.map(|(run, _)| run.argv.join(" ")).collect();
+        let takes_paths = match git.subcommand {
+            "restore" => operands.is_empty(),
+            // It may as well be fed a branch.
+            "checkout" => feeders.iter().any(|it| lists_files(it)),
+            _ => false,
+        };
+        (flags.before_dashes == Some(operands.len()) || takes_paths && !spares_conflicts)
+            && !feeders.iter().any(|it| lists_only_removed(it))
+    };
     let is_listed_elsewhere = flags.has("--pathspec-from-file") || is_fed;
     let named_or_here = if operands.is_empty() { THIS_FOLDER } else { operands };
     let here = call.cx.absolute(&through_links(&format!("{}/.", run.cwd)));
@@ -51,7 +63,8 @@ pub fn discard(call: &Call, index: usize) -> Option<Discard> {
             (tracked(false), named_or_here)
         }
         "checkout" => match operands.split_at(first_path(call, run, &git)) {
-            (_, []) if flags.has("--force") || is_listed_elsewhere => (tracked(true), WHOLE_TREE),
+            (_, []) if flags.has("--force") => (tracked(true), WHOLE_TREE),
+            (source, []) if is_listed_elsewhere => (tracked(!source.is_empty()), WHOLE_TREE),
             (source, paths) => (tracked(!source.is_empty()), paths),
         },
         "restore" if flags.has("--no-worktree") => return None,
@@ -108,6 +121,7 @@ fn first_path(call: &Call, run: &Invocation, git: &Git) -> usize {
         word.starts_with(['.', ':'])
             || flags.has_any(&["--ours", "--theirs"])
             || is_wild(word)
+            || stands_for_files(call, word)
             || !Glob::of_tool(call.path(run, word)).on_disk().is_empty()
     };
     match (flags.before_dashes, flags.operands.first()) {
@@ -120,8 +134,30 @@ fn first_path(call: &Call, run: &Invocation, git: &Git) -> usize {
     }
 }
 
+/// Whether a computed word tells that it is no branch, by its command or its variable's name.
+fn stands_for_files(call: &Call, word: &str) -> bool {
+    if let Some(command) = word.strip_prefix("$(").or(word.strip_prefix('`')) {
+        return lists_files(command) && !lists_only_removed(command);
+    }
+    let variable = word.strip_prefix('$').unwrap_or_default().trim_matches(['{', '}']);
+    let variable = variable.to_ascii_lowercase();
+    fits(&variable, "{,*_}{file,files,filename,filepath,path,paths}")
+        || variable == "f" && !call.line().contains("branch")
+}
+
+fn lists_files(command: &str) -> bool {
+    command.starts_with("git diff ") && command.contains("--name-only")
+        || command.starts_with("git ls-files")
+}
+
+/// To bring back removed files loses nothing.
+fn lists_only_removed(command: &str) -> bool {
+    let has = |flags| command.split([' ', ')', '`']).any(|word| is_among(word, flags));
+    lists_files(command) && has("-d --deleted --diff-filter=D") && !has("-m --modified")
+}
+
 /// Whether it excludes, and what it matches. In git, `*` also crosses folders.
-fn pathspec(call: &Call, here: &str, top: &str, word: &str) -> (bool, Glob) {
+pub(super) fn pathspec(call: &Call, here: &str, top: &str, word: &str) -> (bool, Glob) {
     let (magic, path) = match word.strip_prefix(':') {
         Some(rest) if rest.starts_with('(') => rest.split_once(')').unwrap_or((rest, "")),
         Some(rest) => rest.split_at(rest.len() - rest.trim_start_matches(['/', '!', '^']).len()),

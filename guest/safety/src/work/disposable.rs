@@ -1,10 +1,13 @@
 //! Build output, caches and temporary files.
 
-use harness_policy::Context;
+use std::collections::BTreeSet;
+
+use harness_policy::repo::{Changes, FileState};
+use harness_policy::{Context, files};
 
 use crate::call::Call;
 use crate::secrets;
-use crate::words::{below, fits, is_among, name};
+use crate::words::{below, fits, is_among, name, upwards};
 
 const TEMPORARY_PLACES: &str = "/tmp /private/tmp /var/tmp /private/var/tmp /var/folders \
     /private/var/folders /dev/shm /var/cache /var/lib/apt/lists ~/.cache ~/Library/Caches ~/.npm \
@@ -63,6 +66,41 @@ impl Disposable {
             Self::Never
         }
     }
+
+    /// Whether only its folder's name makes a file output, and git tracks other files there.
+    pub fn is_among_source(call: &Call, path: &str, top: &str) -> bool {
+        let mut inside = upwards(path).take_while(|it| it.len() > top.len());
+        let folder = inside.find(|it| fits(name(it), OUTPUT_FOLDERS));
+        folder.filter(|it| *it != path && !fits(name(path), OUTPUT_FILES)).is_some_and(|folder| {
+            let mut known = call.source_folders.borrow_mut();
+            *known.entry(folder.to_owned()).or_insert_with(|| holds_tracked(top, folder))
+        })
+    }
+}
+
+/// A file that git lists neither as untracked nor as ignored is tracked. A `.gitkeep` does not count.
+fn holds_tracked(top: &str, folder: &str) -> bool {
+    const MAX_FOLDERS: usize = 200;
+    let mut folders = vec![folder.to_owned()];
+    let Ok(listed) = Changes::around(top).within(&folders).with_ignored().list() else {
+        return false;
+    };
+    let loose =
+        listed.iter().filter(|it| matches!(it.state, FileState::Untracked | FileState::Ignored));
+    let loose: BTreeSet<&str> = loose.map(|it| it.path.trim_end_matches('/')).collect();
+    for _ in 0..MAX_FOLDERS {
+        let Some(folder) = folders.pop() else { break };
+        for entry in files::list_dir(&folder).unwrap_or_default() {
+            let path = format!("{folder}/{}", entry.name);
+            if fits(&entry.name, ".* README*") || loose.contains(path.as_str()) {
+                continue;
+            } else if !entry.is_dir() {
+                return true;
+            }
+            folders.push(path);
+        }
+    }
+    false
 }
 
 /// A project or a home that lies in `/tmp` is not temporary, nor is what holds one.

@@ -3,7 +3,10 @@
 use harness_policy::repo::{ChangedFile, FileState};
 use policy_common::git::Git;
 
-use crate::call::{Call, repository};
+use super::discards::pathspec;
+use crate::call::{Call, repository, through_links};
+use crate::glob::Glob;
+use crate::words::is_computed;
 
 /// The kinds of unsaved work that a command destroys.
 #[derive(Clone, Copy, Default)]
@@ -17,14 +20,30 @@ pub struct AtRisk {
 }
 
 /// What earlier commands of the line have put into a commit or a stash.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub struct Saved {
+    /// What `git add` was given, and whether it took untracked files there.
+    paths: Vec<(Glob, bool)>,
     staged: bool,
     unstaged: bool,
     untracked: bool,
     /// The index has been reset, so it no longer holds a copy of what was staged.
     was_unstaged: bool,
 }
+
+/// With these, `git add` does not stage a whole file.
+const ADDS_LESS: &[&str] = &[
+    "-p",
+    "--patch",
+    "-i",
+    "--interactive",
+    "-e",
+    "--edit",
+    "-n",
+    "--dry-run",
+    "-N",
+    "--intent-to-add",
+];
 
 impl Saved {
     /// What is saved in the repository at `top` when the invocation at `index` starts.
@@ -46,23 +65,42 @@ impl Saved {
                     added.unstaged |= takes_all || flags.has("--update");
                     added.untracked |= takes_all && !flags.has("--update");
                 }
+                ("add", _) if !flags.has_any(ADDS_LESS) => {
+                    let here = through_links(&format!("{}/.", run.cwd));
+                    let known = operands.iter().filter(|word| !is_computed(word));
+                    let specs: Vec<_> =
+                        known.map(|word| pathspec(call, &here, top, word)).collect();
+                    if !specs.iter().any(|(excludes, _)| *excludes) {
+                        let takes_new = !flags.has("--update");
+                        added.paths.extend(specs.into_iter().map(|(_, glob)| (glob, takes_new)));
+                    }
+                }
                 // A hook may refuse the commit, so the line must depend on it.
                 ("commit", []) if details.shows_status && !flags.has("--dry-run") => {
                     saved.staged = true;
                     saved.unstaged |= added.unstaged || flags.has("--all");
                     saved.untracked |= added.untracked;
+                    saved.paths.append(&mut added.paths);
                 }
-                ("reset", _) if !flags.has("--soft") => saved.was_unstaged = true,
-                ("restore", _) if flags.has("--staged") => saved.was_unstaged = true,
+                ("reset" | "restore", _)
+                    if git.subcommand == "reset" && !flags.has("--soft")
+                        || flags.has("--staged") =>
+                {
+                    saved.was_unstaged = true;
+                    added.paths.clear();
+                }
                 _ => {}
             }
         }
         saved
     }
 
-    pub fn would_lose(self, risk: AtRisk, file: &ChangedFile) -> bool {
+    pub fn would_lose(&self, risk: AtRisk, file: &ChangedFile) -> bool {
+        let is_committed = self.paths.iter().any(|(glob, takes_new)| {
+            (*takes_new || file.state != FileState::Untracked) && glob.covers(&file.path)
+        });
         let staged = (risk.staged || risk.unstaged && self.was_unstaged) && !self.staged;
-        let unstaged = risk.unstaged && !self.unstaged;
+        let unstaged = risk.unstaged && !self.unstaged && !is_committed;
         match file.state {
             FileState::Committed => false,
             FileState::StagedAndUnstaged if risk.spares_conflicts => false,
@@ -70,7 +108,7 @@ impl Saved {
             _ if file.is_removed() => false,
             FileState::Staged => staged,
             FileState::Unstaged => unstaged,
-            FileState::Untracked => risk.untracked && !self.untracked,
+            FileState::Untracked => risk.untracked && !self.untracked && !is_committed,
             FileState::Ignored => risk.ignored,
         }
     }
