@@ -11,6 +11,8 @@ mod report;
 mod require;
 mod session;
 mod settings;
+#[cfg(test)]
+mod tests;
 mod triggers;
 mod validate;
 mod waiting;

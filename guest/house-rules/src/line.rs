@@ -50,6 +50,10 @@ impl<'a> Line<'a> {
 
     /// Whether the invocation, or a wrapper that starts it, matches: `uv run` in `uv run pytest`.
     pub fn is_under(&self, index: usize, patterns: &[String]) -> bool {
+        patterns.iter().any(|pattern| self.is_within(index, pattern, true))
+    }
+
+    fn is_within(&self, index: usize, pattern: &str, by_any_runner: bool) -> bool {
         let wrapper = |&inner: &usize| {
             let (outer, argv) = (inner.checked_sub(1)?, &self.runs[inner].0.argv);
             let words = self.runs[outer].0.arguments();
@@ -57,13 +61,24 @@ impl<'a> Line<'a> {
             (program.contains(&argv[0]) && *rest == argv[1..]).then_some(outer)
         };
         let mut chain = std::iter::successors(Some(index), wrapper);
-        chain.any(|index| patterns.iter().any(|pattern| self.fits(index, pattern)))
+        chain.any(|index| {
+            let (run, details) = &self.runs[index];
+            command::matches_with_runner(pattern, run, details)
+                || by_any_runner && self.fits(index, pattern)
+        })
     }
 
     /// The indices of the invocations that match.
     pub fn matching(&self, patterns: &[impl AsRef<str>], unless: &[String]) -> Vec<usize> {
         let fits = |&index: &usize| patterns.iter().any(|it| self.fits(index, it.as_ref()));
-        (0..self.runs.len()).filter(fits).filter(|&index| !self.is_under(index, unless)).collect()
+        // In `pytest` unless `uv run pytest`, the runner is what makes the exception.
+        let excepts = |index: usize, exception: &str| {
+            let is_same =
+                patterns.iter().any(|it| command::have_same_runner(it.as_ref(), exception));
+            self.is_within(index, exception, is_same)
+        };
+        let stands = |&index: &usize| !unless.iter().any(|it| excepts(index, it));
+        (0..self.runs.len()).filter(fits).filter(stands).collect()
     }
 
     /// The branch that an invocation runs on, or else the workspace's.

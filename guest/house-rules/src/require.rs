@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use harness_policy::{Context, Outcome, ToolResult};
+use policy_common::git::Git;
 use policy_common::outcome;
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +13,10 @@ use crate::patterns::glob::{Globs, below};
 use crate::reach;
 use crate::report::{Report, quote};
 use crate::settings::Rule;
+
+/// With one of these, a check passes without checking.
+const IDLE_FLAGS: &str = "--help --version --list -list --listTests --list-tests --collect-only \
+    --collectonly --co --no-run --dry-run";
 
 /// By the rule's id.
 pub type Dues = BTreeMap<String, Due>;
@@ -69,9 +74,35 @@ pub fn listed_edits<'a>(cx: &Context, rule: Rule, line: &Line<'a>) -> Vec<(&'a S
 fn last_check(cx: &Context, rule: Rule, line: &Line, end: usize) -> Option<usize> {
     line.matching(rule.patterns, &rule.unless).into_iter().rfind(|&index| {
         let run = line.runs[index].0;
-        let only_prints = run.argv.iter().any(|word| word == "--help" || word == "--version");
-        index < end && !only_prints && below(&run.cwd, &cx.workspace).is_some()
+        index < end
+            && !is_idle(rule.patterns, run.arguments())
+            && !is_stashed(line, index)
+            && below(&run.cwd, &cx.workspace).is_some()
     })
+}
+
+/// A flag that the rule itself asks for, as in `cargo test --no-run`, is part of the check.
+pub fn is_idle(patterns: &[String], words: &[String]) -> bool {
+    let is_asked = |flag: &str| patterns.iter().any(|it| it.split([' ', '|']).any(|it| it == flag));
+    words.iter().enumerate().any(|(at, word)| {
+        // `-h db` names a host.
+        let is_help = word == "-h" && words.get(at + 1).is_none_or(|next| next.starts_with('-'));
+        (is_help || IDLE_FLAGS.split(' ').any(|flag| flag == word)) && !is_asked(word)
+    })
+}
+
+/// Whether the line shows that the edits are in a stash while the invocation runs.
+pub fn is_stashed(line: &Line, index: usize) -> bool {
+    let puts_away = |at: usize| {
+        let git = Git::of(line.runs[at].0).filter(|git| git.subcommand == "stash")?;
+        match git.arguments.operands.first().copied() {
+            Some("pop" | "apply" | "branch") => Some(false),
+            Some("list" | "show" | "drop" | "clear" | "create" | "store") => None,
+            _ => Some(true),
+        }
+    };
+    (0..index).rev().find_map(puts_away) == Some(true)
+        || (index..line.runs.len()).find_map(puts_away) == Some(false)
 }
 
 /// Holds back the line's commands that wait for the rule's check.

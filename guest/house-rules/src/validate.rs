@@ -41,7 +41,8 @@ fn rule(keys: &Keys) -> Result<(), (&'static str, String)> {
     let (of_trigger, of_exception): (Check, Check) = match trigger {
         Trigger::Command | Trigger::Require => (command::check, command::check),
         Trigger::Edit | Trigger::Read => (glob::check, glob::check),
-        Trigger::Push | Trigger::Tool => (name, name),
+        Trigger::Push => (branch, branch),
+        Trigger::Tool => (name, name),
         Trigger::Text => (text::check, text_exception),
     };
     let lists: [(&str, &[String], Check); 9] = [
@@ -51,7 +52,7 @@ fn rule(keys: &Keys) -> Result<(), (&'static str, String)> {
         ("in", &keys.within, glob::check),
         ("after", &keys.after, glob::check),
         ("before", &keys.before, moment),
-        ("branch", &keys.branch, name),
+        ("branch", &keys.branch, branch),
         ("stops", &keys.stops, |_| Ok(())),
         ("passes", &keys.passes, |_| Ok(())),
     ];
@@ -59,6 +60,14 @@ fn rule(keys: &Keys) -> Result<(), (&'static str, String)> {
         for entry in list {
             if entry.trim().is_empty() && (key != "text" || entry.is_empty()) {
                 return Err((key, "an entry is empty".to_owned()));
+            }
+            if entry.contains(['\u{8}', '\u{c}']) {
+                let typed = entry.replace('\u{8}', r"\b").replace('\u{c}', r"\f");
+                let cause = format!(
+                    "in double quotes, TOML makes a control character of `\\b` and `\\f`; \
+                     write single quotes: '{typed}'"
+                );
+                return Err((key, cause));
             }
             check(entry).map_err(|cause| (key, format!("`{entry}` {cause}")))?;
         }
@@ -71,6 +80,21 @@ fn name(pattern: &str) -> Result<(), String> {
         true => Err("is not one name; write several as a list, such as [\"a\", \"b\"]".to_owned()),
         false => Ok(()),
     }
+}
+
+fn branch(pattern: &str) -> Result<(), String> {
+    const PREFIXES: [&str; 4] =
+        ["refs/heads/", "refs/remotes/origin/", "remotes/origin/", "origin/"];
+    name(pattern)?;
+    for choice in pattern.trim().split('|') {
+        if let Some(meant) = PREFIXES.iter().find_map(|it| choice.strip_prefix(it)) {
+            return Err(format!("is more than a branch's name; write `{meant}`"));
+        }
+        if choice.starts_with("refs/") {
+            return Err("is no branch's name; write one such as `main`".to_owned());
+        }
+    }
+    Ok(())
 }
 
 fn text_exception(pattern: &str) -> Result<(), String> {

@@ -15,6 +15,17 @@ const REQUESTS: [&str; 11] = [
 ];
 /// They close finished work, and wait for nothing.
 const COURTESIES: [&str; 3] = ["anything else", "any questions", "any other"];
+/// How an offer of further work begins.
+const OFFERS: &str = "want me to|would you like|like me to|let me know whether";
+/// These begin an offer only before one of [`SEQUELS`]; otherwise they ask for a decision.
+const PROPOSALS: &str = "should i|shall i|can i|ready to|ok to|okay to";
+/// What is done once the work is.
+const SEQUELS: &str = "commit|push|also|pr|pull request|run the tests";
+const FINISHED: &str = "done|finished|complete|completed|implemented|fixed|added|updated|changed|\
+    removed|renamed|refactored|created|wrote|made|moved|replaced|applied|now|in place";
+/// The work has come to a halt, whatever else the message says.
+const HALTS: &str = "can't|cannot|couldn't|could not|unable|blocked|stuck|not sure|unsure|not yet|\
+    haven't|not done|so far|before i|proceed|continue";
 
 /// Its last paragraph of prose asks or requests something. A list of options may follow that.
 pub fn waits_for_user(message: &str) -> bool {
@@ -23,7 +34,37 @@ pub fn waits_for_user(message: &str) -> bool {
     let lines = lines.skip_while(|line| line.is_empty());
     let options = lines.clone().take_while(|line| line.is_empty() || is_listed(line)).count();
     let paragraph = lines.clone().skip(options).take_while(|line| !line.is_empty());
-    lines.take(options).chain(paragraph).any(asks)
+    let mut closing = lines.take(options).chain(paragraph).flat_map(sentences);
+    closing.any(|sentence| asks(sentence) && !is_offer(sentence, &prose))
+}
+
+fn sentences(line: &str) -> impl Iterator<Item = &str> {
+    let ends = line.match_indices(' ').map(|(at, _)| at);
+    let ends = ends.filter(|&at| line[..at].ends_with(['.', '!', '?'])).chain([line.len()]);
+    ends.scan(0, |start, end| Some(&line[std::mem::replace(start, end)..end]))
+}
+
+/// Whether one of the phrases is in the text, as whole words.
+fn mentions(text: &str, phrases: &str) -> bool {
+    let text = text.replace('’', "'");
+    let words = text.split(|it: char| !it.is_alphanumeric() && it != '\'');
+    let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
+    let text = format!(" {} ", words.join(" "));
+    phrases.split('|').any(|phrase| text.contains(&format!(" {phrase} ")))
+}
+
+/// An offer of further work after finished work, which waits for nothing.
+fn is_offer(sentence: &str, message: &str) -> bool {
+    let offers = mentions(sentence, OFFERS);
+    let follows = match mentions(sentence, SEQUELS) {
+        true => offers || mentions(sentence, PROPOSALS),
+        false => {
+            offers
+                && !mentions(sentence, "or")
+                && mentions(&message.replace(sentence, ""), FINISHED)
+        }
+    };
+    follows && !mentions(sentence, "which|what|where|how") && !mentions(message, HALTS)
 }
 
 fn is_listed(line: &str) -> bool {

@@ -3,6 +3,7 @@
 use harness_policy::{Details, Invocation};
 use policy_common::git::{Arguments, Git};
 
+use super::spellings::{self, ALIASES};
 use super::{name, options};
 
 /// Words of so many harmless lines that they make poor clues.
@@ -14,6 +15,11 @@ pub fn check(pattern: &str) -> Result<(), String> {
     let mut words = pattern.split_whitespace();
     let cause = if words.clone().any(|word| is_operator(word) || word == "|" || word == "||") {
         "is more than one program; name one, with its first operands and any flags"
+    } else if is_a_list(pattern) {
+        "is more than one command; write several as a list, such as [\"npm\", \"yarn\"]"
+    } else if is_an_expression(pattern) {
+        "is a regular expression; write plain words, such as `git push --force`, with `a|b` for \
+         either and `*` for any text. A flag matches anywhere"
     } else if words.any(|word| word.split('|').any(str::is_empty)) {
         "has an empty choice; write `a|b` without spaces"
     } else if pattern.contains(['"', '\'']) {
@@ -26,14 +32,40 @@ pub fn check(pattern: &str) -> Result<(), String> {
     Err(cause.to_owned())
 }
 
+fn is_a_list(pattern: &str) -> bool {
+    let Pattern { program, words, .. } = Pattern::new(pattern);
+    program.contains(',')
+        || words.iter().any(|it| it.len() > 1 && it.ends_with(',') && !is_flag(it))
+}
+
+/// `mkfs.*` and `rm .env.*` are no such thing.
+fn is_an_expression(pattern: &str) -> bool {
+    let Pattern { program, words, .. } = Pattern::new(pattern);
+    let leads_to_flag = |word: &&str| {
+        word.split_once(".*-").is_some_and(|(_, flag)| flag.starts_with('-') || flag.len() <= 2)
+    };
+    let is_group = |word: &&str| word.starts_with('(') && word.contains('|');
+    program.starts_with(['^', '('])
+        || program.split('|').any(|it| it.trim_end_matches(".*").contains(".*"))
+        || [r"\s", r"\b", ".+"].iter().any(|it| pattern.contains(it))
+        || words.iter().any(|word| leads_to_flag(word) || is_group(word))
+        || program == "git" && words.first().is_some_and(|it| it.contains(".*") && !is_flag(it))
+        || matches!(words[..], [_, ".*", flag, ..] if is_flag(flag))
+}
+
 /// Texts of which every match holds one: those of the word that is likely to be rarest.
 pub fn clues(pattern: &str) -> Vec<&str> {
     let Pattern { program, words, .. } = Pattern::new(pattern);
     // A flag may be bundled or have another spelling, and a call may leave `run` out.
     let operands =
         words.into_iter().filter(|word| !word.split('|').any(|it| is_flag(it) || it == "run"));
-    let of_operands =
-        operands.map(|word| word.split('|').map(plain).flat_map(name::clues).collect());
+    let of_operands = operands.map(|word| {
+        let aliases = ALIASES.iter().filter(|(_, [owner, usual])| {
+            name::matches(program, owner) && name::matches(word, usual)
+        });
+        let aliases = aliases.filter_map(|(alias, _)| alias.get(1).copied());
+        word.split('|').map(plain).flat_map(name::clues).chain(aliases).collect()
+    });
     let of_program: Vec<&str> = program.split('|').map(file_name).flat_map(name::clues).collect();
     let rarity = |clue: &&str| if EVERYDAY.contains(clue) { 1 } else { clue.len() };
     let least = |clues: &Vec<&str>| clues.iter().map(rarity).min();
@@ -49,22 +81,46 @@ pub fn sample(pattern: &str) -> String {
 struct Pattern<'a> {
     /// Such as `HUSKY=0`.
     variables: Vec<(&'a str, &'a str)>,
+    /// Such as `npx`, where it is left out of the rest.
+    runner: Vec<&'a str>,
     program: &'a str,
     words: Vec<&'a str>,
 }
 
 impl<'a> Pattern<'a> {
     fn new(pattern: &'a str) -> Self {
+        Self::read(pattern, false)
+    }
+
+    fn read(pattern: &'a str, keeps_runner: bool) -> Self {
         let mut words = pattern.split_whitespace().peekable();
         let variables =
             std::iter::from_fn(|| words.next_if(|it| it.contains('='))?.split_once('='));
         let variables = variables.collect();
-        Self { variables, program: words.next().unwrap_or_default(), words: words.collect() }
+        let words: Vec<&str> = words.collect();
+        let split = spellings::split_runner(&words).filter(|_| !keeps_runner);
+        let (runner, words) = split.unwrap_or((&[], &words));
+        let mut words = spellings::usual(words).into_iter();
+        let program = words.next().unwrap_or_default();
+        Self { variables, runner: runner.to_vec(), program, words: words.collect() }
     }
 }
 
+/// Whatever runner the pattern names, any or none will do.
 pub fn matches(pattern: &str, run: &Invocation, details: &Details) -> bool {
-    let Pattern { variables, program, words } = Pattern::new(pattern);
+    is_match(Pattern::new(pattern), run, details)
+}
+
+pub fn matches_with_runner(pattern: &str, run: &Invocation, details: &Details) -> bool {
+    is_match(Pattern::read(pattern, true), run, details)
+}
+
+pub fn have_same_runner(one: &str, other: &str) -> bool {
+    Pattern::new(one).runner == Pattern::new(other).runner
+}
+
+fn is_match(pattern: Pattern, run: &Invocation, details: &Details) -> bool {
+    let Pattern { variables, program, words, .. } = pattern;
     let is_set = |(key, value): &(&str, &str)| {
         details.env.iter().any(|(set, to)| set == key && name::matches(value, to))
     };
@@ -72,15 +128,33 @@ pub fn matches(pattern: &str, run: &Invocation, details: &Details) -> bool {
         let spellings = [file_name(given), family(given)];
         program.split('|').any(|it| spellings.iter().any(|own| name::matches(file_name(it), own)))
     };
-    let is_run_from = |at: usize| {
-        names(&run.argv[at]) && {
-            let run = Invocation { argv: with_two_dashes(&run.argv[at..]), cwd: String::new() };
+    let fits = |argv: &[String]| {
+        names(&argv[0]) && {
+            let run = Invocation { argv: with_two_dashes(argv), cwd: String::new() };
             Given::read(&run).is_some_and(|given| given.has(&words))
         }
+    };
+    let is_run_from = |at: usize| {
+        fits(&run.argv[at..]) || without_alias(&run.argv[at..]).is_some_and(|argv| fits(&argv))
     };
     !run.argv.is_empty()
         && variables.iter().all(is_set)
         && (is_run_from(0) || inner_program(run).is_some_and(is_run_from))
+}
+
+/// The words in the usual spelling, if they have another.
+fn without_alias(argv: &[String]) -> Option<Vec<String>> {
+    let (alias, usual) = ALIASES.iter().find(|(alias, _)| alias[0] == family(&argv[0]))?;
+    let Some(subcommand) = alias.get(1) else {
+        return Some([&usual.map(str::to_owned)[..], &argv[1..]].concat());
+    };
+    let mut run = Invocation { argv: argv.to_vec(), cwd: String::new() };
+    let first =
+        Given::read(&run)?.operands.first().map(|it| it.word).filter(|it| it == subcommand)?;
+    // The same word may also be an option's value or a file.
+    let at = run.argv.iter().position(|word| std::ptr::eq(word.as_str(), first))?;
+    run.argv[at] = usual[1].to_owned();
+    Some(run.argv)
 }
 
 fn is_flag(word: &str) -> bool {

@@ -16,6 +16,9 @@ pub fn check(glob: &str) -> Result<(), String> {
             "has a bracket that is not closed"
         } else if choices(glob).len() > MAX_CHOICES {
             "has more than 1,024 choices in braces"
+        } else if choices(glob).iter().any(|it| it.contains([',', '|'])) {
+            "is more than one glob; write several as a list, such as [\"a/**\", \"*.lock\"], \
+             and `?` for a `,` or `|` within a name"
         } else {
             return Ok(());
         };

@@ -4,4 +4,5 @@ pub mod command;
 pub mod glob;
 pub mod name;
 mod options;
+mod spellings;
 pub mod text;
