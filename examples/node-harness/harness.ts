@@ -2,6 +2,7 @@
 import { randomInt } from "node:crypto";
 import { globSync } from "node:fs";
 import { homedir } from "node:os";
+import { matchesGlob, relative } from "node:path";
 import { parseArgs } from "node:util";
 import { Failure, type Imports, type Manifest, type Policy, type Verdict } from "./contract.ts";
 import { type Call, type Event, toCall, toolCall } from "./events.ts";
@@ -56,9 +57,10 @@ export function contextOf(settings: string, turn: number, time?: string) {
   };
 }
 
-function wants({ events, activeWhen }: Manifest, call: Call): boolean {
-  const exists = (globs: string[]) =>
-    globs.length === 0 || globSync(globs.map((glob) => glob.replace("$harness", ".harness"))).length > 0;
+function wants({ events, activeWhen }: Manifest, call: Call, written: Written): boolean {
+  const isThere = (glob: string) =>
+    globSync(glob).length > 0 || [...written].some(([path, held]) => held !== "removed" && matchesGlob(relative(workspace, path), glob));
+  const exists = (globs: string[]) => globs.length === 0 || globs.some((glob) => isThere(glob.replace("$harness", ".harness")));
   const mentioned = (words: string[]) =>
     words.length === 0 || words.some((word) => call.text.toLowerCase().includes(word.toLowerCase()));
   return events.some((on) => call.topics.includes(on.event) && mentioned(on.mentions) && exists(on.files)) && exists(activeWhen);
@@ -96,7 +98,7 @@ export async function serve(load: (file: string) => Promise<Policy>): Promise<vo
     const said = new Map<string, Verdict>();
     if (event.type === "tool_result") turn += 1;
     for (const { name, policy, settings, manifest } of policies) {
-      if (!call || !wants(manifest, call)) continue;
+      if (!call || !wants(manifest, call, memory.written)) continue;
       // What a policy changes is kept only if its call returns.
       const staged = structuredClone(memory);
       try {

@@ -235,5 +235,5 @@ test("doctor shows each provider", async (t) => {
   };
   assert.equal((await states())[0], "not logged in");
   await project.model([]);
-  assert.deepEqual(await states(), ["logged in", "installed", "logged in", "cursor is unsupported"]);
+  assert.deepEqual(await states(), ["logged in", "installed", "logged in", "cursor is unsupported for supervised runs"]);
 });
