@@ -11,7 +11,7 @@ pub fn loading<'a>(path: &'a str, contents: &'a [u8], report: &mut Report) -> Op
         if !location::is_meant_as_skill(path, skill.as_ref()) {
             return None;
         }
-        location::report_case(&name, report);
+        location::report_case(path, &name, report);
     }
     let skill = Skill::read(path, contents, report)?;
     rules::check_loading(&skill, report);

@@ -1,13 +1,13 @@
 use harness_policy::{Finding, files, rule};
 
-use crate::harness::{CLAUDE_ROOT, Fates, Harness, SHARED_ROOT};
+use crate::harness::{CLAUDE_ROOT, Fate, Fates, Harness, SHARED_ROOT};
 use crate::report::{Report, shown};
 use crate::skill::{FILE_NAME, Skill, split_path};
 
 rule! {
     /// The file's name is not `SKILL.md`, letter for letter.
     ///
-    /// No harness sees `skill.md` on Linux, even if it works on its author's Mac.
+    /// Most harnesses do not see `skill.md` on Linux, even if it works on its author's Mac.
     pub FILE_NAME_CASE = "file-name-case";
 
     /// A skill lies deeper in a skills folder than a harness looks.
@@ -44,12 +44,14 @@ pub fn is_meant_as_skill(path: &str, skill: Option<&Skill>) -> bool {
     !has_real_one && (has_name || split_path(folder).0.ends_with("/skills"))
 }
 
-pub fn report_case(name: &str, report: &mut Report) {
+pub fn report_case(path: &str, name: &str, report: &mut Report) {
     let finding = Finding::error(
         FILE_NAME_CASE,
         format!("the file is named {}, not `{FILE_NAME}`", shown(name)),
     );
-    report.spec_fault(Fates::UNSEEN, finding.at(0..0).help(format!("rename it to `{FILE_NAME}`")));
+    // In the shared folder, pi takes any Markdown file for a skill.
+    let fates = Fates { pi: Fate::Drops.unless(path.contains(SHARED_ROOT)), ..Fates::UNSEEN };
+    report.spec_fault(fates, finding.at(0..0).help(format!("rename it to `{FILE_NAME}`")));
 }
 
 pub fn check(skill: &Skill, report: &mut Report) {
