@@ -71,6 +71,13 @@ fn it_is_off_until_configured() {
 }
 
 #[test]
+fn an_empty_dot_git_makes_no_repository() {
+    let scratch = tempfile::tempdir_in("/tmp").unwrap();
+    fs::create_dir(scratch.path().join(".git")).unwrap();
+    check(&clean(), &format!("cd {}/new && git reset --hard", scratch.path().display()));
+}
+
+#[test]
 fn a_clean_tree_has_nothing_to_lose() {
     check(
         &clean(),

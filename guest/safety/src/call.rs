@@ -128,5 +128,9 @@ pub fn through_links(path: &str) -> String {
 
 /// The top folder of the repository that a path is in. This starts no `git`.
 pub fn repository(path: &str) -> Option<&str> {
-    upwards(path).find(|folder| files::stat(&format!("{folder}/.git")).is_ok())
+    // An empty `.git`, such as Codex's sandbox leaves in `/tmp`, is none.
+    upwards(path).find(|folder| {
+        files::stat(&format!("{folder}/.git"))
+            .is_ok_and(|it| it.is_file() || files::stat(&format!("{folder}/.git/HEAD")).is_ok())
+    })
 }
