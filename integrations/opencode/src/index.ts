@@ -132,7 +132,7 @@ function hooks(command: string, client: Client, directory: string): Hooks {
           agent.errors.set(id, (verdict.output ?? state.error) + addition(agent.takeHeld(before, forModel(verdict))));
         } else if (!agent.errors.has(id)) {
           // A resumed session has the error as it was stored. It is masked again, under a name that keeps it from being counted.
-          agent.errors.set(id, (await policies.raise(agent, { ...failure, agent: `earlier-${id}` })).output ?? state.error);
+          agent.errors.set(id, (await policies.raise(agent, { ...failure, agent: `earlier-${id}` })).output ?? state.error ?? "");
         }
         state.error = agent.errors.get(id) ?? state.error;
       }
