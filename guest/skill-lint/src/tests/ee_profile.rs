@@ -150,6 +150,11 @@ fn a_call_that_goes_to_a_store_is_blocked() {
     ] {
         assert_eq!(project.tool_call(call.clone()).decision, Decision::Pass, "{call:?}");
     }
-    let events = Project::describe(&json!({})).unwrap().events;
-    assert!(events.iter().all(|subscription| subscription.event != "tool_call"));
+    let on_calls = |settings| {
+        let events = Project::describe(&settings).unwrap().events.into_iter();
+        events.filter(|it| it.event == "tool_call").map(|it| it.files).collect::<Vec<_>>()
+    };
+    assert!(on_calls(json!({"profile": "default"})).is_empty());
+    // With no settings, only a workspace that has ee's folder pays for the guard.
+    assert!(matches!(&on_calls(json!({}))[..], [files] if files[0].starts_with(".ee")));
 }
