@@ -2,8 +2,7 @@
 
 pub const POLICIES: [&str; 7] =
     ["drift", "skill-lint", "gates", "paths", "pipeline", "house-rules", "safety"];
-pub const ASSETS: &[&str] =
-    &["skills", "agents", "templates", "prompts", "integrations", "guest/sdk"];
+pub const ASSETS: &[&str] = &["templates", "prompts", "integrations", "guest/sdk"];
 
 /// Ends the name of each `Cargo.toml` in the packaged crate, since cargo leaves out a folder that has one.
 pub const DISGUISE: &str = ".bundled";

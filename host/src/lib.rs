@@ -48,6 +48,9 @@ mod wiki;
 mod jobs;
 
 #[cfg(feature = "cli")]
+mod report;
+
+#[cfg(feature = "cli")]
 mod cli;
 
 #[cfg(feature = "cli")]

@@ -223,7 +223,9 @@ fn check_names_the_line_and_the_nearest_gate() {
 
 #[test]
 fn the_thinkers_charter_matrix_is_the_one_that_check_reads() {
-    let skill = fs::read_to_string(repository("skills/project-thinker/SKILL.md")).unwrap();
+    let skill =
+        fs::read_to_string(repository("integrations/plugin/skills/project-thinker/SKILL.md"))
+            .unwrap();
     let matrix = skill.split("```markdown\n").nth(1).unwrap().split("```").next().unwrap();
     let project = at("Spec_Started");
     let check = |text: &str| {

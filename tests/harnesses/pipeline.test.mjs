@@ -99,7 +99,7 @@ async function wholeRun(t, harness, run = (project, ...rest) => project.run(harn
   assert.equal(project.read("greet.mjs"), `${GERMAN}\n`);
   const pages = readdirSync(project.path("wiki/consensus")).sort();
   assert.deepEqual(pages.map((page) => project.read(`wiki/consensus/${page}`).match(/^pass: (.*)/m)[1]), ["false", "true"]);
-  const keepRate = await project.must("python3", [join(REPOSITORY, "skills/harness-observe/scripts/keep_rate.py"), "--json"]);
+  const keepRate = await project.must("python3", [join(REPOSITORY, "integrations/plugin/skills/harness-observe/scripts/keep_rate.py"), "--json"]);
   assert.deepEqual(JSON.parse(keepRate.stdout).map((run) => [run.specHash, run.lines]), [[HASH, 2]]);
 }
 

@@ -3,6 +3,7 @@
 #![allow(clippy::result_large_err, reason = "a refusal is a finding, made once a call")]
 
 mod approvals;
+mod brought;
 mod checks;
 mod commands;
 mod departments;
@@ -46,6 +47,8 @@ struct Gates {
     /// The names of the folders, at any depth, that hold live instructions.
     #[schemars(extend("format" = "path"))]
     instruction_folders: Vec<String>,
+    /// Offer the agent every tool, and not only those that the roles' skills call for.
+    all_tools: bool,
 }
 
 impl Default for Gates {
@@ -56,6 +59,7 @@ impl Default for Gates {
             default_gates: None,
             max_rounds: 3,
             instruction_folders: folders.map(str::to_owned).into(),
+            all_tools: false,
         }
     }
 }
@@ -112,8 +116,8 @@ impl Policy for Gates {
             .reads(spellings.map(|name| format!("**/{name}/**")))
             .reads(loose)
             .writes([phase_files.as_str(), "$harness/todos/**", "$harness/gates/**"])
-            .commands(commands::all())
-            .commands(todos::commands())
+            .brings(brought::ALL)
+            .commands(commands::offered(self))
             .rules(rules![
                 packet::HUMAN_GATE,
                 packet::PROJECT_BLOCKED,

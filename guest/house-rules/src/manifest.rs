@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use harness_policy::{Manifest, Subscription};
+use harness_policy::{Manifest, Subscription, embed};
 
 use crate::commands::{self, test::FAILED_TEST};
 use crate::patterns::{command, glob, name};
@@ -88,6 +88,7 @@ pub fn of(rules: &HouseRules) -> Manifest {
         .asks_repo()
         .allow_once()
         .checks(rules.all().next().map(|_| "$harness/house-rules.toml"))
+        .brings(embed!("../../../integrations/plugin": "skills/house-rules/SKILL.md"))
         .commands(commands::declared())
         .rules(rules.all().map(page))
         .rules(harness_policy::rules![FAILED_TEST, NOT_APPLIED]);

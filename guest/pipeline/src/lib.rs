@@ -2,6 +2,7 @@
 
 mod advance;
 mod brief;
+mod brought;
 mod checks;
 mod commands;
 mod consensus;
@@ -68,6 +69,7 @@ impl Policy for Pipeline {
             .writes([state("specs/*.yaml"), state("plans/*.yaml")])
             .writes(formatters::SIGNS.map(|(_, name, _)| state(name)))
             .asks_repo()
+            .brings(brought::ALL)
             .commands(commands::all())
             .rules(rules![
                 spec::INVALID_SPEC,

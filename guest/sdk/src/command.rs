@@ -34,6 +34,12 @@ impl Command {
         Self { tool: Some(name.to_owned()), ..self }
     }
 
+    /// Leaves the tool out of the list that every request pays for. It still answers to its name.
+    #[must_use]
+    pub fn unlisted(self) -> Self {
+        Self { extra: json::with(&self.extra, "unlisted", true), ..self }
+    }
+
     /// Has the host block an agent that would run the command.
     #[must_use]
     pub fn for_people(self) -> Self {

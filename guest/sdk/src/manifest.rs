@@ -103,6 +103,16 @@ impl Manifest {
         self.flag("allowOnce")
     }
 
+    /// Brings text files that `install` gives each harness while the policy is on, as paths and their
+    /// contents: `skills/NAME/SKILL.md` and the files beside it, `agents/NAME.md` or `commands/NAME.md`.
+    #[must_use]
+    pub fn brings<'a>(self, files: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+        let mut keys: serde_json::Map<_, _> = json::extra(&self.extra);
+        let all = keys.entry("files").or_insert_with(|| serde_json::json!({}));
+        files.into_iter().for_each(|(path, text)| all[path] = text.into());
+        Self { extra: serde_json::Value::Object(keys).to_string(), ..self }
+    }
+
     /// Declares rules, for `explain` and the configuration.
     #[must_use]
     pub fn rules(mut self, rules: impl IntoIterator<Item = Rule>) -> Self {
@@ -193,5 +203,17 @@ macro_rules! rule {
 macro_rules! rules {
     ($($constant:path),* $(,)?) => {
         [$($crate::Rule::new($constant, &<$constant>::PAGE.replace("\n ", "\n"))),*]
+    };
+}
+
+/// Files for [`Manifest::brings`], read when the policy is built from a folder beside the source file.
+///
+/// ```ignore
+/// manifest.brings(harness_policy::embed!("../files": "skills/review/SKILL.md", "agents/reviewer.md"))
+/// ```
+#[macro_export]
+macro_rules! embed {
+    ($folder:literal: $($path:literal),+ $(,)?) => {
+        [$(($path, include_str!(concat!($folder, "/", $path)))),+]
     };
 }

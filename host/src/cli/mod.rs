@@ -8,8 +8,10 @@ mod declared;
 mod doctor;
 mod exec;
 mod explain;
+mod extend;
 mod harness_name;
 mod hook;
+mod init;
 mod install;
 mod jobs;
 mod log;
@@ -17,6 +19,7 @@ mod mc_ready;
 mod mcp;
 mod output;
 mod policy;
+mod report;
 mod run;
 mod schema;
 mod serve;
@@ -61,6 +64,8 @@ struct Global {
 
 #[derive(Subcommand)]
 enum Command {
+    Init(init::Init),
+    Report(report::Report),
     Run(run::Run),
     Check(check::Check),
     Hook(hook::Hook),
@@ -72,6 +77,7 @@ enum Command {
     Uninstall(install::Uninstall),
     Doctor(doctor::Doctor),
     Trust(trust::Trust),
+    Extend(extend::Extend),
     Allow(allow::Allow),
     Log(log::Log),
     Explain(explain::Explain),
@@ -117,6 +123,8 @@ impl Cli {
     fn run(self) -> Result<ExitCode> {
         let global = &self.global;
         match self.command {
+            Command::Init(command) => command.run(global),
+            Command::Report(command) => command.run(global),
             Command::Run(command) => command.run(global),
             Command::Check(command) => command.run(global),
             Command::Hook(command) => command.run(global),
@@ -128,6 +136,7 @@ impl Cli {
             Command::Uninstall(command) => command.run(global),
             Command::Doctor(command) => command.run(global),
             Command::Trust(command) => command.run(global),
+            Command::Extend(command) => command.run(global),
             Command::Allow(command) => command.run(global),
             Command::Log(command) => command.run(global),
             Command::Explain(command) => command.run(global),

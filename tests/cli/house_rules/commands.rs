@@ -170,7 +170,8 @@ fn a_person_lets_one_refused_call_through() {
 
 #[test]
 fn the_rules_in_the_manual_and_the_skill_pass_their_tests() {
-    for page in ["docs/policies/house-rules.md", "skills/house-rules/SKILL.md"] {
+    for page in ["docs/policies/house-rules.md", "integrations/plugin/skills/house-rules/SKILL.md"]
+    {
         let text = std::fs::read_to_string(repository(page)).unwrap();
         let blocks = text.split("```toml\n").skip(1).map(|rest| rest.split("```").next().unwrap());
         let tested =

@@ -37,7 +37,7 @@ fn the_keep_rate_follows_the_runs_own_lines_through_git() {
 
     let project = &run.project;
     let keep_rate = |flags: &[&str]| {
-        let script = repository("skills/harness-observe/scripts/keep_rate.py");
+        let script = repository("integrations/plugin/skills/harness-observe/scripts/keep_rate.py");
         Output::of(program(project, "python3").arg(script).args(flags), "")
     };
     let kept = || keep_rate(&["--json"]).ok().json()[0]["kept"].take();

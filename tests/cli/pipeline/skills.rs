@@ -45,11 +45,12 @@ fn run_of_examples() -> (Run, String) {
     project.write("package.json", r#"{"scripts": {"test": "vitest"}}"#);
     project.write("notes.md", "A note.\n");
     let run = Run::start(project, ".harness");
-    let spec = example("skills/harness-spec/SKILL.md", "yaml");
+    let spec = example("integrations/plugin/skills/harness-spec/SKILL.md", "yaml");
     let hash = run.project.pipe(&["pipeline", "spec-hash", "-"], &spec).ok().stdout;
     let hash = hash.trim().to_owned();
-    let plan = example("skills/harness-plan/SKILL.md", "yaml").replace("<hash>", &hash);
-    let verdict = example("skills/harness-critic/SKILL.md", "yaml");
+    let plan = example("integrations/plugin/skills/harness-plan/SKILL.md", "yaml")
+        .replace("<hash>", &hash);
+    let verdict = example("integrations/plugin/skills/harness-critic/SKILL.md", "yaml");
     run.project.write(".harness/specs/draft.yaml", &spec);
     run.project.write(format!(".harness/specs/{hash}.yaml"), spec);
     run.project.write(format!(".harness/plans/{hash}.yaml"), plan);
@@ -82,14 +83,14 @@ fn finish_tasks(project: &Project) {
 #[test]
 fn every_command_that_a_skill_quotes_runs() {
     let mut commands = BTreeSet::new();
-    quoted_commands(&repository("skills"), &mut commands);
-    quoted_commands(&repository("agents"), &mut commands);
+    quoted_commands(&repository("integrations/plugin/skills"), &mut commands);
+    quoted_commands(&repository("integrations/plugin/agents"), &mut commands);
     assert!(commands.contains("harness-host pipeline done <task>"), "{commands:#?}");
     assert!(commands.contains("harness-host wiki garden"), "{commands:#?}");
     for quoted in commands {
         let (Run { project, .. }, hash) = run_of_examples();
         if quoted.contains("house-rules") || quoted.contains("SESSION.jsonl") {
-            let rules = example("skills/house-rules/SKILL.md", "toml");
+            let rules = example("integrations/plugin/skills/house-rules/SKILL.md", "toml");
             project.write(".harness/house-rules.toml", rules);
             project.write("SESSION.jsonl", lines(&[json!({"type": "session_start"})]));
         }
@@ -136,7 +137,7 @@ fn the_critics_own_example_is_a_valid_verdict() {
 
 #[test]
 fn our_skills_pass_our_lint() {
-    let skills = repository("skills");
+    let skills = repository("integrations/plugin/skills");
     let report = Project::new().run(&["check", "--format", "json", skills.to_str().unwrap()]).ok();
     assert_eq!(report.json()["findings"], json!([]));
     assert!(report.json()["files"].as_u64() >= Some(skills.read_dir().unwrap().count() as u64));

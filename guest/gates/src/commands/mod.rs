@@ -44,6 +44,17 @@ struct Reject {
 #[serde(deny_unknown_fields)]
 struct Nothing {}
 
+/// The tools that the roles' skills call for. The others are of use too seldom to be in every request.
+const EVERYDAY_TOOLS: [&str; 5] =
+    ["routeProject", "setProjectPhase", "createTodoItem", "findTodoItems", "updateTodoItem"];
+
+pub fn offered(settings: &Gates) -> impl Iterator<Item = Command> {
+    let is_listed = |tool: &str| settings.all_tools || EVERYDAY_TOOLS.contains(&tool);
+    all().into_iter().chain(todos::commands()).map(move |command| {
+        if command.tool.as_deref().is_none_or(is_listed) { command } else { command.unlisted() }
+    })
+}
+
 pub fn all() -> [Command; 10] {
     [
         Command::new::<create::Create>(

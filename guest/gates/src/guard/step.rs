@@ -86,7 +86,8 @@ impl Write<'_> {
         if file.position.phase > 0 {
             let value = self.settings.lifecycle.value(file.position);
             let message = format!("a new project begins at {first}, not at {value}");
-            return Err(Finding::error(SKIPPED_PHASE, message).help("use the createProject tool"));
+            let help = "run `harness-host gates create Department/Name`";
+            return Err(Finding::error(SKIPPED_PHASE, message).help(help));
         }
         self.owns(file.position)
     }

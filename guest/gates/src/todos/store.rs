@@ -92,7 +92,12 @@ impl<'a> Store<'a> {
     }
 
     pub fn list(&self, id: &str) -> Result<List> {
-        let missing = || format!("there is no todo list `{}`; try findTodoLists", shortened(id));
+        let missing = || {
+            format!(
+                "there is no todo list `{}`; try `harness-host gates findTodoLists`",
+                shortened(id)
+            )
+        };
         Ok(self.find_list(id)?.ok_or_else(missing)?)
     }
 

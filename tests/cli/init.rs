@@ -1,0 +1,1 @@
+//! `init`, and the files that policies bring.

@@ -1,0 +1,1 @@
+//! The journal, added up and exported.
