@@ -13,6 +13,7 @@ pub mod install;
 mod list;
 mod opencode;
 mod pi;
+mod program;
 mod scope;
 pub mod transcript;
 pub mod version;
