@@ -24,6 +24,9 @@
 mod assets;
 mod limits;
 mod process;
+// A link to the policies' own finder, in `guest/common`.
+#[expect(dead_code, unused_imports, reason = "some of it serves only the policies")]
+mod secrets;
 mod text;
 
 mod events;

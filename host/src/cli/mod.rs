@@ -23,6 +23,7 @@ mod report;
 mod run;
 mod schema;
 mod serve;
+mod since;
 mod start;
 mod timeline;
 mod trust;
