@@ -8,6 +8,7 @@ mod contract;
 mod doctor;
 mod drift;
 mod embed;
+mod explain;
 mod faults;
 mod gates;
 mod guides;

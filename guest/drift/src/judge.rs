@@ -17,6 +17,11 @@ harness_policy::rule! {
     ///
     /// It sees the task and the last dozen calls, so it can tell busy work on the wrong thing,
     /// which no pattern does. A note of this rule says why an answer was not acted on.
+    ///
+    /// Example: Asked to fix a login bug, the agent spends a dozen calls restyling the footer, and
+    /// the model is 90% sure that it has drifted.
+    ///
+    /// Instead: Read the task again, and make the next call serve it.
     pub JUDGE = "judge";
 }
 

@@ -9,8 +9,11 @@ harness_policy::rule! {
     /// A department whose projects cannot be read, as when it is a link out of the workspace.
     ///
     /// Its gates cannot be kept, so no task that may be its own is handed in. A repository may not
-    /// lead a policy out of the workspace by itself: add the link's target to
-    /// `policies.gates.grants` in your own configuration, as in
+    /// lead a policy out of the workspace by itself.
+    ///
+    /// Example: `Forge` is a link to `/srv/Forge`.
+    ///
+    /// Instead: Add the link's target to `policies.gates.grants` in your own configuration, as in
     /// `{"write": ["/srv/Forge/Projects/**"]}`. That also ends the warning about a link that is no
     /// department.
     pub UNREADABLE_DEPARTMENT = "unreadable-department";

@@ -14,14 +14,25 @@ use crate::{Gates, products};
 harness_policy::rule! {
     /// A project that waits for a person at a gate.
     ///
-    /// Agents cannot take it further or hand its task in. Read the work-product, then run
+    /// Agents cannot take it further or hand its task in.
+    ///
+    /// Example: A project with `human_gates: [Spec_Eval]` reaches `Spec_Eval_Completed`, and an
+    /// agent writes `Phase: Plan_Started`.
+    ///
+    /// Instead: The agent stops. A person reads the work-product, then runs
     /// `harness-host gates approve PROJECT` or `harness-host gates reject PROJECT --why REASON`.
     pub HUMAN_GATE = "human-gate";
 
     /// A project with a blocked phase, or an evaluation that failed in every round.
     ///
-    /// `harness-host gates approve PROJECT` resumes a blocked phase, or accepts the failed work.
-    /// `harness-host gates reject PROJECT --why REASON` sends the work back.
+    /// The project goes no further until a person has decided.
+    ///
+    /// Example: A project is at `Spec_Eval_Completed`, and its last three reports say
+    /// `verdict: fail`.
+    ///
+    /// Instead: A person runs `harness-host gates approve PROJECT`, which resumes a blocked phase
+    /// or accepts the failed work, or `harness-host gates reject PROJECT --why REASON`, which sends
+    /// the work back.
     pub PROJECT_BLOCKED = "project-blocked";
 }
 

@@ -14,18 +14,29 @@ harness_policy::rule! {
     ///
     /// Its project is stopped until a person mends it, since a guess could drop a gate. The file
     /// needs UTF-8 text, valid frontmatter, one phase value, and a list for `human_gates`.
+    ///
+    /// Example: `human_gates: Spec_Eval`, which is no list.
+    ///
+    /// Instead: A person mends the line that the message names, here to `human_gates: [Spec_Eval]`.
     pub UNREADABLE_PHASE_FILE = "unreadable-phase-file";
 
     /// A phase value that the lifecycle does not have.
     ///
-    /// A value is a phase and `_Started`, `_Completed` or `_Blocked`, as in
-    /// `Phase: Spec_Eval_Completed`.
+    /// A value is a phase and `_Started`, `_Completed` or `_Blocked`.
+    ///
+    /// Example: `Phase: Spec_Eval_Done`
+    ///
+    /// Instead: Write `Phase: Spec_Eval_Completed`.
     pub UNKNOWN_PHASE = "unknown-phase";
 
     /// An entry of `human_gates` that is no gate point.
     ///
     /// By default these are Vision_Eval, Research, Spec_Eval, Plan_Eval, Execute_Eval, Verify and
     /// Extract_Eval, or G1 to G7.
+    ///
+    /// Example: `human_gates: [Spec]`
+    ///
+    /// Instead: Name the evaluation that follows the work: `human_gates: [Spec_Eval]`.
     pub UNKNOWN_GATE = "unknown-gate";
 }
 

@@ -19,8 +19,11 @@ const ROUTER: &str = "gates";
 harness_policy::rule! {
     /// A stop whose todo or record cannot be written, or had to be written again.
     ///
-    /// The project waits all the same, but the inbox may not show it. Mend the cause, and run
-    /// `harness-host gates route PROJECT`.
+    /// The project waits all the same, but the inbox may not show it.
+    ///
+    /// Example: A project reaches a gate while the disk is full.
+    ///
+    /// Instead: Mend the cause, and run `harness-host gates route PROJECT`.
     pub UNRECORDED_STOP = "unrecorded-stop";
 }
 

@@ -13,8 +13,12 @@ use crate::verdict::{self, Outcome};
 harness_policy::rule! {
     /// A completed evaluation with no report, or with one that gives no verdict.
     ///
-    /// Routing goes on as if it had passed, and its gate still holds. Write
-    /// `{Slug}_{Phase}_{N}.md` with `verdict: pass` or `verdict: fail`.
+    /// Routing goes on as if it had passed, and its gate still holds.
+    ///
+    /// Example: `Forge/Cleanup` is at `Spec_Eval_Completed`, and has no
+    /// `Forge_Cleanup_Spec_Eval_1.md`.
+    ///
+    /// Instead: Write the report, with `verdict: pass` or `verdict: fail`.
     pub MISSING_REPORT = "missing-report";
 }
 

@@ -13,6 +13,12 @@ harness_policy::rule! {
     /// Git did not tell the branch or the changed files, a push goes to a branch that only the
     /// running shell knows, or too much changed at once. The call goes on, and the user is told.
     /// A replay has no repository, so it cannot follow `branch` or see what a script changed.
+    ///
+    /// Example: A rule has `branch = "main"`, and its command is run in a folder that is no git
+    /// repository.
+    ///
+    /// Instead: Look over by hand what the rule would have. The message gives the cause: if git is
+    /// missing, install it.
     pub NOT_APPLIED = "not-applied";
 }
 

@@ -14,8 +14,13 @@ use crate::run::Run;
 rule! {
     /// A check that was run in a way that does not count.
     ///
-    /// A check counts when it is run word for word, from the project's root, with no edit meanwhile.
-    /// Where the harness reports no exit code, or a pipe hides it, it needs `harness-host exec --`.
+    /// A check counts when it is run word for word, from the project's root, with no edit
+    /// meanwhile, and its exit code is known.
+    ///
+    /// Example: `cargo test` is due, and the agent runs `cargo test | tail`.
+    ///
+    /// Instead: Run it on a line of its own. Where the harness reports no exit code, or in a pipe,
+    /// run `harness-host exec -- cargo test`.
     pub UNCOUNTED_CHECK = "uncounted-check";
 }
 

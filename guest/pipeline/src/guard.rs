@@ -13,11 +13,20 @@ rule! {
     /// Work that comes before its spec and plan makes both an afterthought. The harness folder,
     /// the wiki and files that git ignores can be written at any time. An edit that no call showed,
     /// such as a script's, is found afterwards, and holds the run until it is undone or the user accepts it.
+    ///
+    /// Example: After `/harness "limit logins"`, the agent's first call edits `src/login.ts`.
+    ///
+    /// Instead: Write the spec and the plan first. To accept an edit that is made already, the user
+    /// types `/harness continue`.
     pub EDIT_OUT_OF_TURN = "edit-out-of-turn";
 
     /// An agent's write to the run's state or to the configuration, during a run.
     ///
-    /// Either could pass a phase without its artifact. A person can change the configuration.
+    /// Either could pass a phase without its artifact.
+    ///
+    /// Example: During a run, the agent edits `.harness/pipeline/run.json`.
+    ///
+    /// Instead: Finish the phase, and the run moves on by itself. Ask the user to change a setting.
     pub RUN_STATE_EDIT = "run-state-edit";
 }
 

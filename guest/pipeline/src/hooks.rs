@@ -15,11 +15,20 @@ rule! {
     ///
     /// It is sent back with the run's state, unless the run waits for the user or it has been sent
     /// back `maxSendBacks` times without progress.
+    ///
+    /// Example: The agent ends its turn with two of the plan's five tasks done.
+    ///
+    /// Instead: Go on with the next task, or ask the user through the tool `harness_ask`. The user
+    /// ends a run with `/harness abort`.
     pub RUN_UNFINISHED = "run-unfinished";
 
     /// A task handed in for review while its run has not passed the gate.
     ///
     /// The reviewer would get work that the project's own checks have not accepted.
+    ///
+    /// Example: The agent runs `mc.js ready 7` while its run is in phase `l3-execute`.
+    ///
+    /// Instead: Finish the run first. `harness-host pipeline status` shows what is left.
     pub GATE_NOT_PASSED = "gate-not-passed";
 }
 

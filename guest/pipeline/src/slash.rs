@@ -15,6 +15,10 @@ rule! {
     /// A `/harness` prompt that cannot be carried out, such as a new task while a run is active.
     ///
     /// The prompt is not sent, or the agent would do the task outside the pipeline.
+    ///
+    /// Example: You type `/harness "add a logout"` while the last run is still in phase `l2-plan`.
+    ///
+    /// Instead: Take that run up with `/harness resume`, or end it with `/harness abort`.
     pub RUN_REFUSED = "run-refused";
 }
 

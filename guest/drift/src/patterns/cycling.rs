@@ -8,9 +8,14 @@ use crate::window::Window;
 harness_policy::rule! {
     /// A round of calls keeps coming back, and brings nothing new.
     ///
-    /// The agent reads the same file, makes the same edit and meets the same error, or makes a
-    /// change and undoes it. Under `strict`, two or three tools that alternate for five calls with no
-    /// change to a file count, whatever their arguments.
+    /// Every call of the round has been made before, with the same result. Under `strict`, two or
+    /// three tools that alternate for five calls with no change to a file count, whatever their
+    /// arguments.
+    ///
+    /// Example: The agent runs a failing test, reads `cart.ts` and searches for `total`, three
+    /// times over, with the same results.
+    ///
+    /// Instead: Leave the round, and try something that has not been tried.
     pub CYCLING = "cycling";
 }
 

@@ -11,6 +11,10 @@ harness_policy::rule! {
     /// Waiting is sound, so a call that sleeps, looks in on a job or reports it as pending is left
     /// alone for a long time, unless it meets an error that waiting will not mend. Any news starts
     /// the count again. Under `strict` a poll is a call like any other, and this rule is off.
+    ///
+    /// Example: `sleep 30; kubectl get pod web` prints the same `Pending` more than 40 times.
+    ///
+    /// Instead: Check that the job is alive, or tell the user what you are waiting for.
     pub ENDLESS_POLLING = "endless-polling";
 }
 

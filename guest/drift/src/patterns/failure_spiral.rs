@@ -12,6 +12,11 @@ harness_policy::rule! {
     /// cause is wrong. So it is when a test stays red through four, whatever else it prints.
     /// Failures that differ are progress, so a long row of them is only noted. Under `strict`, any
     /// three failures in a row count.
+    ///
+    /// Example: `npm test`, `npx jest`, `npx jest cart` and `yarn jest` all fail with "Cannot find
+    /// module '@shop/money'".
+    ///
+    /// Instead: Find the cause of the error before the next attempt.
     pub FAILURE_SPIRAL = "failure-spiral";
 }
 

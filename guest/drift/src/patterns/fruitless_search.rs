@@ -9,6 +9,11 @@ harness_policy::rule! {
     ///
     /// What is sought is elsewhere, or has another name. Making sure that old names are gone looks
     /// just the same, so this is only noted, except under `strict`.
+    ///
+    /// Example: Eight greps in a row, for `getTotal`, `calcTotal`, `sumCart` and so on, find
+    /// nothing.
+    ///
+    /// Instead: List the folder, or read its entry point.
     pub FRUITLESS_SEARCH = "fruitless-search";
 }
 

@@ -7,8 +7,12 @@ use crate::window::Window;
 harness_policy::rule! {
     /// Grep is given whole phrases, as if it searched by meaning.
     ///
-    /// `where the total is rounded` matches nothing, while `round` would. Looking up error messages
-    /// looks just the same, so this is only noted, except under `strict`.
+    /// Grep matches text, so a phrase seldom finds code. Looking up error messages looks just the
+    /// same, so this is only noted, except under `strict`.
+    ///
+    /// Example: Three greps in a row are for phrases such as `where the total is rounded`.
+    ///
+    /// Instead: Search for one identifier, such as `round`.
     pub PHRASE_SEARCH = "phrase-search";
 }
 

@@ -9,6 +9,10 @@ harness_policy::rule! {
     ///
     /// The first turns after a prompt are free, and the allowance shrinks later. A review or a
     /// question looks just the same, so this is only noted, except under `strict`.
+    ///
+    /// Example: After its thirtieth turn, the agent reads 16 files in a row.
+    ///
+    /// Instead: Act on what you know, or say what you are looking for.
     pub READING_WITHOUT_ACTING = "reading-without-acting";
 }
 

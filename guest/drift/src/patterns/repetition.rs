@@ -8,10 +8,14 @@ use crate::window::Window;
 harness_policy::rule! {
     /// The same call keeps giving the same result.
     ///
-    /// Running `make` a fourth time, with nothing edited, cannot end differently. Reads may come in
-    /// between, a comment, label or range in the call may differ, and so may times, ids and
-    /// addresses in the result. Under `strict`, any three identical calls in a row count, whatever
-    /// they return.
+    /// With nothing edited, another try cannot end differently. Reads may come in between, a
+    /// comment, label or range in the call may differ, and so may times, ids and addresses in the
+    /// result. Under `strict`, any three identical calls in a row count, whatever they return.
+    ///
+    /// Example: `npm run build` fails four times with the same error, and no file is edited in
+    /// between.
+    ///
+    /// Instead: Change something first. If you are waiting, sleep between tries.
     pub REPETITION = "repetition";
 }
 

@@ -10,6 +10,11 @@ harness_policy::rule! {
     /// Making the very same edit a third time means that it was undone twice, and is an alarm.
     /// Refining a region with different edits is ordinary work, and is only noted. Under `strict`,
     /// any second edit of a region counts.
+    ///
+    /// Example: The agent changes `<` to `<=` in one line, changes it back, and so on, until it
+    /// makes the first edit a third time.
+    ///
+    /// Instead: Work out what the code has to do before editing it again.
     pub REWORK = "rework";
 }
 

@@ -6,8 +6,11 @@ use crate::lifecycle::folded;
 harness_policy::rule! {
     /// An owner or approver field that is empty.
     ///
-    /// Name the person, or write `pending`, so that a reader can tell an open question from an
-    /// oversight.
+    /// A reader cannot tell an open question from an oversight.
+    ///
+    /// Example: A project's spec has the line `Owner:` with nothing after it.
+    ///
+    /// Instead: Name the person, or write `Owner: pending`.
     pub EMPTY_OWNER = "empty-owner";
 }
 

@@ -11,9 +11,19 @@ use crate::todos::Store;
 harness_policy::rule! {
     /// An ambiguity with no owner, no options or no todo.
     ///
-    /// Unless somebody is asked to choose, an agent will assume. Under a heading with the word
-    /// "ambiguity" or "ambiguities", give each entry `Owner`, `Options` and `Todo`, as columns or as
-    /// lines. One whose `Status` is resolved needs no todo.
+    /// Unless somebody is asked to choose, an agent will assume. Entries are sought under a heading
+    /// with the word "ambiguity" or "ambiguities". One whose `Status` is resolved needs no todo.
+    ///
+    /// Example: In a project's spec:
+    ///
+    /// ```markdown
+    /// ## Ambiguities
+    ///
+    /// - Do drafts count as releases?
+    /// ```
+    ///
+    /// Instead: Give each entry `Owner`, `Options` and `Todo`, as columns or as lines. The tool
+    /// `createTodoItem` files the todo.
     pub UNROUTED_AMBIGUITY = "unrouted-ambiguity";
 }
 

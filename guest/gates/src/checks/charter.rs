@@ -7,9 +7,19 @@ use crate::lifecycle::{folded, shortened};
 harness_policy::rule! {
     /// A row of a Charter matrix with a gap and no resolution.
     ///
-    /// A matrix is a table with a `Principle` column, or under a heading that names the Charter. A
-    /// gap stands in a `Gap` column or as the status. Record the correction, or the user's
-    /// decision, beside each gap.
+    /// A Charter is a list of principles that a project is held against. A matrix is a table with a
+    /// `Principle` column, or under a heading that names the Charter. A gap stands in a `Gap`
+    /// column or as the status.
+    ///
+    /// Example: In a project's report:
+    ///
+    /// ```markdown
+    /// | Principle | Gap | Resolution |
+    /// |---|---|---|
+    /// | Every task has an owner | Cleanup has none | TBD |
+    /// ```
+    ///
+    /// Instead: Record the correction, or the user's decision, beside each gap.
     pub UNRESOLVED_CHARTER_GAP = "unresolved-charter-gap";
 }
 

@@ -10,8 +10,18 @@ use crate::projects::Project;
 harness_policy::rule! {
     /// A handoff packet with a missing, empty or impossible field.
     ///
-    /// The next role starts from the packet alone. `harness-host gates route PROJECT` prints one
-    /// with all eleven fields.
+    /// The next role starts from the packet alone, so it needs all eleven fields.
+    ///
+    /// Example: In a project's plan:
+    ///
+    /// ```markdown
+    /// ## Handoff
+    ///
+    /// Project: Forge/Release_Notes
+    /// Status: completed
+    /// ```
+    ///
+    /// Instead: Copy the packet that `harness-host gates route PROJECT` prints.
     pub HANDOFF_PACKET = "handoff-packet";
 }
 

@@ -25,12 +25,20 @@ use records::Page;
 harness_policy::rule! {
     /// A blocked phase that no open todo tells a person about.
     ///
-    /// Nobody learns that the project waits. `harness-host gates route PROJECT` files the todo.
+    /// Nobody learns that the project waits.
+    ///
+    /// Example: A Phase file is edited by hand to say `Phase: Plan_Blocked`, and no todo is filed.
+    ///
+    /// Instead: Run `harness-host gates route PROJECT`, which files the todo.
     pub BLOCKED_WITHOUT_TODO = "blocked-without-todo";
 
     /// A work-product, or a record of approvals, that cannot be read.
     ///
     /// Work-products are UTF-8 text, and a report's verdict is `pass` or `fail`.
+    ///
+    /// Example: The newest report of a completed evaluation says `verdict: maybe`.
+    ///
+    /// Instead: Write `verdict: pass` or `verdict: fail`. The message names any other cause.
     pub UNREADABLE_WORK_PRODUCT = "unreadable-work-product";
 }
 

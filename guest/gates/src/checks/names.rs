@@ -9,14 +9,22 @@ use crate::{Gates, products};
 harness_policy::rule! {
     /// A project folder that lacks its department, or shares its slug with another.
     ///
-    /// The project `Forge/Cleanup` lies in `Forge/Projects/Forge_Cleanup/`, so that its name alone
-    /// finds it. Slugs that differ only in letter case are one folder on some systems.
+    /// A project's folder starts with its department, so that its name alone finds it. Slugs that
+    /// differ only in letter case are one folder on some systems.
+    ///
+    /// Example: The project `Forge/Cleanup` lies in `Forge/Projects/Cleanup/`.
+    ///
+    /// Instead: Rename the folder `Forge_Cleanup`. `harness-host gates create` names it rightly.
     pub PROJECT_NAME = "project-name";
 
     /// A file in a project's folder that routing would overlook.
     ///
     /// Work-products are `{Slug}_{Phase}.md`, and reports `{Slug}_{Phase}_{N}.md`. Under another
     /// name a verdict is not read, and an approval does not cover the file.
+    ///
+    /// Example: `Forge/Projects/Forge_Cleanup/` holds `Spec.md`.
+    ///
+    /// Instead: Rename it `Forge_Cleanup_Spec.md`.
     pub WORK_PRODUCT_NAME = "work-product-name";
 }
 

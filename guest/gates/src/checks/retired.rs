@@ -7,8 +7,13 @@ harness_policy::rule! {
     /// A live instruction that still uses a WIP file or a flat-file todo queue.
     ///
     /// Nothing routes from `Agent_Todo.md` or `{Slug}_WIP.md`, so what is written there is lost.
-    /// Use the todo tools, and recover from the Phase file and the work-products. Archives, and
-    /// sentences that forbid these files, are exempt.
+    /// Archives, and sentences that forbid these files, are exempt.
+    ///
+    /// Example: In a workspace with a project, `AGENTS.md` says "Add each follow-up to
+    /// Agent_Todo.md."
+    ///
+    /// Instead: Point to the todo tools, such as `createTodoItem`. Recover from the Phase file and
+    /// the work-products.
     pub RETIRED_WORKFLOW = "retired-workflow";
 }
 

@@ -9,8 +9,12 @@ use crate::{Gates, products};
 harness_policy::rule! {
     /// Run and cost evidence that is neither given nor declared unavailable.
     ///
-    /// It belongs in `{Slug}_Runs.md`, or else in each report. Where the harness does not tell,
-    /// write `Run / Cost Evidence: unavailable` and the job or session that is known.
+    /// It belongs in `{Slug}_Runs.md`, or else in each report.
+    ///
+    /// Example: A report has the line `Run / Cost Evidence: TBD`.
+    ///
+    /// Instead: Give the cost or the tokens. Where the harness does not tell, write
+    /// `Run / Cost Evidence: unavailable` and the job or session that is known.
     pub MISSING_RUN_EVIDENCE = "missing-run-evidence";
 }
 

@@ -9,8 +9,13 @@ harness_policy::rule! {
     /// A project that is past one of its gates, with no approval on record.
     ///
     /// Its Phase file was edited past the gate, or the harness folder's `gates/` was not committed.
-    /// Raise the rule to `error` to have CI refuse that. For work that was reviewed in another way,
-    /// a person runs `harness-host gates accept PROJECT`.
+    /// Raise the rule to `error` to have CI refuse that.
+    ///
+    /// Example: A fresh clone has a project at `Plan_Started` with `human_gates: [Spec_Eval]`, and
+    /// no record in `.harness/gates/`.
+    ///
+    /// Instead: Commit the approvals. For work that was reviewed in another way, a person runs
+    /// `harness-host gates accept PROJECT`.
     pub UNAPPROVED_GATE = "unapproved-gate";
 }
 

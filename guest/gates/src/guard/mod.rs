@@ -20,14 +20,22 @@ harness_policy::rule! {
     /// An agent would change the approvals, the todo store or the harness configuration, or move
     /// or delete a Phase file.
     ///
-    /// Todos change through the todo tools. The rest is for people. The folder of a complete
-    /// project may be moved.
+    /// These files say what a person has decided. The folder of a complete project may be moved.
+    ///
+    /// Example: `rm -r .harness/todos`, while it holds todos.
+    ///
+    /// Instead: Change todos through the todo tools, such as `updateTodoItem`. For the rest, ask
+    /// the user.
     pub PROTECTED_FILE = "protected-file";
 
     /// A change to a Phase file whose result cannot be known beforehand.
     ///
-    /// What `sed -i` or `cp` leaves behind cannot be judged. Use the `setProjectPhase` tool,
-    /// `harness-host gates mark PROJECT VALUE`, or an edit that quotes the file exactly.
+    /// What `sed -i` or `cp` leaves behind cannot be judged.
+    ///
+    /// Example: `sed -i s/Started/Completed/ Forge/Projects/Forge_Cleanup/Forge_Cleanup_Phase.md`
+    ///
+    /// Instead: Use the `setProjectPhase` tool, `harness-host gates mark PROJECT VALUE`, or an edit
+    /// that quotes the file exactly.
     pub OPAQUE_PHASE_WRITE = "opaque-phase-write";
 }
 

@@ -14,17 +14,33 @@ harness_policy::rule! {
     /// An agent would skip a phase.
     ///
     /// A phase begins only when the one before it is completed, and not after a failed or rejected
-    /// evaluation. `harness-host gates route PROJECT` names the phase that is due.
+    /// evaluation.
+    ///
+    /// Example: An agent changes `Phase: Spec_Completed` to `Phase: Plan_Started`, though Spec_Eval
+    /// is next.
+    ///
+    /// Instead: Take up the phase that `harness-host gates route PROJECT` names.
     pub SKIPPED_PHASE = "skipped-phase";
 
     /// An agent would write the phase value of another role.
     ///
-    /// This applies where the session's role is one of the lifecycle's.
+    /// Whoever did the work must not also pass it. This applies where the session's role is one of
+    /// the lifecycle's.
+    ///
+    /// Example: The agent `project-thinker` changes `Phase: Spec_Completed` to
+    /// `Phase: Spec_Eval_Started`.
+    ///
+    /// Instead: Hand the project to the role that the message names, here `project-evaluator`.
     pub WRONG_ROLE = "wrong-role";
 
     /// An agent would change `human_gates` or `approver`.
     ///
-    /// A person sets gates with `harness-host gates set PROJECT GATE…`, and edits the approver.
+    /// They say where a person must decide, and who.
+    ///
+    /// Example: An agent changes `human_gates: [Spec_Eval]` to `human_gates: []`.
+    ///
+    /// Instead: Ask the user. A person sets gates with `harness-host gates set PROJECT GATE…`, and
+    /// edits the approver.
     pub GATES_CHANGED = "gates-changed";
 }
 

@@ -11,8 +11,12 @@ harness_policy::rule! {
     /// A project that left its stop with no decision, or whose Phase file or records vanished.
     ///
     /// The project is held, and its task cannot be handed in, until it is as it was.
-    /// `harness-host gates restore PROJECT` puts it back. If the change was meant, a person runs
-    /// `harness-host gates accept PROJECT`.
+    ///
+    /// Example: A project waits at the gate after Spec_Eval, and a script sets its Phase file to
+    /// `Plan_Started`.
+    ///
+    /// Instead: `harness-host gates restore PROJECT` puts it back. If the change was meant, a
+    /// person runs `harness-host gates accept PROJECT`.
     pub UNDECIDED_CHANGE = "undecided-change";
 }
 

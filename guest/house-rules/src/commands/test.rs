@@ -16,6 +16,16 @@ harness_policy::rule! {
     /// A house rule fails one of its own tests.
     ///
     /// It lets through an entry of its `stops`, or matches one of its `passes`.
+    ///
+    /// Example: `npm i` is not spelt `npm install`, so this rule does not stop it.
+    ///
+    /// ```toml
+    /// [rule.use-pnpm]
+    /// command = "npm install"
+    /// stops = "npm i left-pad"
+    /// ```
+    ///
+    /// Instead: Mend the pattern, here to `npm install|i`, or the test.
     /// `harness-host house-rules try 'LINE'` shows how a line is read.
     pub FAILED_TEST = "failed-test";
 }

@@ -7,6 +7,11 @@ harness_policy::rule! {
     ///
     /// The brief says what was asked and the outcome what came of it; without both, a reviewer
     /// cannot judge the evidence. A run that `--new` has replaced counts only where it is cited.
+    ///
+    /// Example: Task 7 is handed in, and its run folder holds only `brief.md` and `evidence/`.
+    ///
+    /// Instead: Write `outcome.md` there first. `harness-host paths resolve --brief FILE` saves the
+    /// brief when a run begins.
     pub INCOMPLETE_RUN = "incomplete-run";
 }
 

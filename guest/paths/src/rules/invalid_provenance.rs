@@ -10,6 +10,12 @@ harness_policy::rule! {
     /// It holds seven strings: `mc_id`, `agent`, `model`, `timestamp` (in UTC), `skill`, `client`
     /// and `run_id`. One that names another client, skill, task or run than its path does was
     /// copied or moved, and no longer says where the evidence came from.
+    ///
+    /// Example: `acme/mc-7/evidence/` is copied to `acme/mc-8/evidence/`, and its record still says
+    /// `"mc_id": "7"`.
+    ///
+    /// Instead: Make each run's folder with `harness-host paths resolve`, and copy only the
+    /// evidence into it.
     pub INVALID_PROVENANCE = "invalid-provenance";
 }
 

@@ -10,9 +10,13 @@ pub const FILE: &str = "result.json";
 harness_policy::rule! {
     /// A run's `result.json` is damaged, or its counts disagree with its criteria.
     ///
-    /// It holds `mc_id`, `pass_count`, `fail_count` and the list `acs`. A reader who trusts
-    /// `"fail_count": 0` would miss the `{"status": "fail"}` in that list. A `result.json` outside a
-    /// run's folder, or with none of these fields, is another tool's and is left alone.
+    /// It holds `mc_id`, `pass_count`, `fail_count` and the list `acs`. A reader who trusts the
+    /// counts would miss a failure in that list. A `result.json` outside a run's folder, or with
+    /// none of these fields, is another tool's and is left alone.
+    ///
+    /// Example: `{"mc_id": "7", "pass_count": 1, "fail_count": 0, "acs": [{"status": "fail"}]}`
+    ///
+    /// Instead: Count from the list: here `"pass_count": 0, "fail_count": 1`.
     pub INVALID_RESULT = "invalid-result";
 }
 

@@ -9,10 +9,13 @@ use crate::run::Run;
 harness_policy::rule! {
     /// A task is handed in with evidence that does not exist.
     ///
-    /// This covers each path in the evidence list, and the outcome's references into the root, such
-    /// as `see evidence/02-test-results.txt`. A relative path may start at the current folder, the
-    /// workspace or one of the task's runs. Patterns, placeholders and places that the policy may
-    /// not read are passed over.
+    /// This covers each path in the evidence list, and the outcome's references into the root. A
+    /// relative path may start at the current folder, the workspace or one of the task's runs.
+    /// Patterns, placeholders and places that the policy may not read are passed over.
+    ///
+    /// Example: The outcome says "see evidence/02-tests.txt", and the task's run has no such file.
+    ///
+    /// Instead: Save the file there, or correct the path.
     pub MISSING_EVIDENCE = "missing-evidence";
 }
 

@@ -13,10 +13,13 @@ const OUTCOME_BYTES: usize = 1 << 20;
 harness_policy::rule! {
     /// A task is handed in with a reference to a temporary or personal folder.
     ///
-    /// Such folders are wiped or never shared, so the reviewer finds nothing there. Instead of
-    /// `Proof is in /tmp/99292-evidence/`, copy the files into the run's `evidence/` folder and
-    /// cite that. The `outcome.md` of each of the task's runs is read too. A legacy link that leads
-    /// into the root is fine.
+    /// Such folders are wiped or never shared, so the reviewer finds nothing there. The
+    /// `outcome.md` of each of the task's runs is read too. A legacy link that leads into the root
+    /// is fine.
+    ///
+    /// Example: A task is handed in with "Proof is in /tmp/99292-evidence/".
+    ///
+    /// Instead: Copy the files into the run's `evidence/` folder, and cite that.
     pub STRAY_EVIDENCE = "stray-evidence";
 }
 

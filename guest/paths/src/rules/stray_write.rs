@@ -9,6 +9,11 @@ harness_policy::rule! {
     ///
     /// Off unless `blockWrites` is set, since people have good reasons to ask for a file there. The
     /// call does not run, and the agent is told where the task's output belongs.
+    ///
+    /// Example: `make report > ~/Downloads/report.txt`, with `MC_ACTIVE_TASK=7` in the environment.
+    ///
+    /// Instead: Write it in the run's `evidence/` folder. `harness-host paths resolve` prints the
+    /// run's folder.
     pub STRAY_WRITE = "stray-write";
 }
 

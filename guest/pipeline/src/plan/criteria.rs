@@ -11,12 +11,25 @@ rule! {
     /// A task with no done criteria.
     ///
     /// Nothing could tell whether it is finished.
+    ///
+    /// Example: In a plan:
+    ///
+    /// ```yaml
+    /// tasks:
+    ///   - {id: count, description: Count failed logins.}
+    /// ```
+    ///
+    /// Instead: Give it at least one, such as `doneCriteria: [{type: tests_pass, pattern: login}]`.
     pub NO_DONE_CRITERIA = "no-done-criteria";
 
     /// A done criterion of a type that does not exist.
     ///
     /// The types are `tests_pass`, `lint_passes`, `typescript_compiles`, `no_regression`,
     /// `spec_requirement` and `no_new_dead_code`.
+    ///
+    /// Example: A task has `doneCriteria: [{type: test_passes, pattern: login}]`.
+    ///
+    /// Instead: Write `tests_pass`. For what only a reader can judge, use `spec_requirement`.
     pub UNKNOWN_CRITERION = "unknown-criterion";
 }
 

@@ -11,16 +11,28 @@ rule! {
     /// Two tasks with one id.
     ///
     /// Neither `dependsOn` nor `pipeline done` could tell them apart.
+    ///
+    /// Example: Two tasks of a plan have `id: tests`.
+    ///
+    /// Instead: Give each its own id, such as `login-tests` and `logout-tests`.
     pub DUPLICATE_TASK = "duplicate-task";
 
     /// A task that depends on an id that no task has.
     ///
     /// It would never be ready.
+    ///
+    /// Example: A task has `dependsOn: [counter]`, and the other task has `id: count`.
+    ///
+    /// Instead: Correct the id, or add the task.
     pub UNKNOWN_TASK = "unknown-task";
 
     /// Tasks that depend on each other in a circle.
     ///
     /// None of them would ever be ready. The message gives the path, as in `a → b → a`.
+    ///
+    /// Example: The task `a` has `dependsOn: [b]`, and `b` has `dependsOn: [a]`.
+    ///
+    /// Instead: Drop one dependency, or move what both need into a task of its own.
     pub TASK_CYCLE = "task-cycle";
 }
 

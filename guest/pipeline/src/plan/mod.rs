@@ -19,11 +19,21 @@ rule! {
     /// A plan that is not YAML, has no tasks, or has a field that is missing, unknown or of the wrong type.
     ///
     /// A misspelt `dependsOn` or `checkpoint` would silently change the order of the work.
+    ///
+    /// Example: A task has `depends_on: [count]`.
+    ///
+    /// Instead: Write `dependsOn`. `harness-host check FILE` lists every fault, and the skill
+    /// `harness-plan` shows a plan's shape.
     pub INVALID_PLAN = "invalid-plan";
 
     /// A plan whose `specHash` matches no valid spec, or is not its file's name.
     ///
     /// The spec was changed or removed after the plan was made, so the plan may serve another goal.
+    ///
+    /// Example: A spec gains a criterion and is saved under its new hash, and the plan still has
+    /// the old one.
+    ///
+    /// Instead: Plan for the spec as it is now, with its hash as `specHash` and as the file's name.
     pub UNKNOWN_SPEC = "unknown-spec";
 }
 

@@ -14,12 +14,21 @@ rule! {
     /// A spec that is not YAML, lacks its intent or criteria, or has a field of the wrong type.
     ///
     /// The plan and the critic are built on the spec, so a run does not go on without a valid one.
+    ///
+    /// Example: A spec has an `intent` and no `acceptanceCriteria`.
+    ///
+    /// Instead: Add at least one criterion, under `deterministic` or `freeform`. The skill
+    /// `harness-spec` shows a spec's shape.
     pub INVALID_SPEC = "invalid-spec";
 
     /// A spec whose file name or `specHash` is not the hash of its intent and criteria.
     ///
-    /// Plans and verdicts point to a spec by its hash. After a change, save the spec under the hash
-    /// that `harness-host pipeline spec-hash FILE` prints. `draft.yaml` is exempt.
+    /// Plans and verdicts point to a spec by its hash. `draft.yaml` is exempt.
+    ///
+    /// Example: A valid spec is saved as `.harness/specs/login.yaml`.
+    ///
+    /// Instead: Save it under the hash that `harness-host pipeline spec-hash FILE` prints, and put
+    /// that in `specHash`.
     pub WRONG_SPEC_HASH = "wrong-spec-hash";
 }
 

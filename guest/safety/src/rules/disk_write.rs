@@ -7,9 +7,13 @@ use crate::words::{fits, fits_any, is_among};
 harness_policy::rule! {
     /// A command would format, repartition or overwrite a disk.
     ///
-    /// Examples are `dd of=/dev/sda`, `mkfs.ext4 /dev/sdb1` and `diskutil eraseDisk`. Reading a disk,
-    /// listing its partitions and formatting an image file all pass. The setting `scratchDisks` lists
+    /// That covers `dd`, `mkfs`, `diskutil eraseDisk` and the like. Reading a disk, listing its
+    /// partitions and formatting an image file all pass. The setting `scratchDisks` lists
     /// exceptions.
+    ///
+    /// Example: `dd if=linux.iso of=/dev/sda`
+    ///
+    /// Instead: Work on an image file, or give the user the command to run.
     pub DISK_WRITE = "disk-write";
 }
 

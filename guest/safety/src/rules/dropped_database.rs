@@ -11,6 +11,10 @@ harness_policy::rule! {
     /// Redis's `FLUSHALL`; and the resets of Prisma, Supabase, Rails, Django, Laravel and the like.
     /// A test database passes: `shop_test`, one under `RAILS_ENV=test`, or a temporary file. The setting
     /// `scratchDatabases` lists more.
+    ///
+    /// Example: `psql shop -c 'DROP TABLE orders'`
+    ///
+    /// Instead: Use a migration that keeps the data. Otherwise back it up, and ask the user.
     pub DROPPED_DATABASE = "dropped-database";
 }
 

@@ -7,8 +7,11 @@ use crate::words::is_among;
 harness_policy::rule! {
     /// A command would drop a stash.
     ///
-    /// A stash is often the only copy of its changes, and may be the user's. `git stash pop` drops one
-    /// only once it is applied, and passes.
+    /// A stash is often the only copy of its changes, and may be the user's.
+    ///
+    /// Example: `git stash clear`
+    ///
+    /// Instead: Leave it, or use `git stash pop`, which drops a stash only once it is applied.
     pub DROPPED_STASH = "dropped-stash";
 }
 

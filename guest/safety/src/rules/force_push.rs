@@ -7,8 +7,13 @@ use crate::words::fits_any;
 harness_policy::rule! {
     /// A push would overwrite the remote's commits without looking at them.
     ///
-    /// `git push --force`, `--mirror` and `+branch` drop whatever others have pushed.
-    /// `--force-with-lease` refuses to, and passes. The setting `forcePushBranches` lists exceptions.
+    /// `git push --force`, `--mirror` and `+branch` drop whatever others have pushed. The setting
+    /// `forcePushBranches` lists exceptions.
+    ///
+    /// Example: `git push --force origin main`
+    ///
+    /// Instead: Push one branch with `--force-with-lease`, which refuses to drop commits that you
+    /// have not fetched.
     pub FORCE_PUSH = "force-push";
 }
 

@@ -11,12 +11,14 @@ use crate::work::{self, AtRisk, Discard, Disposable, Removal, Saved, Target, is_
 harness_policy::rule! {
     /// A command would destroy work that is in no commit or stash.
     ///
-    /// `git reset --hard`, `checkout`, `restore`, `switch -f`, `clean`, `rm` and `find -delete` pass in
-    /// a clean tree, and on build output and temporary files. They are stopped when git shows unsaved
-    /// work in their way, and when nothing shows that there is none.
+    /// `git reset --hard`, `checkout`, `restore`, `switch -f`, `clean`, `rm` and `find -delete`
+    /// pass in a clean tree, and on build output and temporary files. They are stopped when git
+    /// shows unsaved work in their way, and when nothing shows that there is none. The setting
+    /// `disposable` lists more files that may be lost.
     ///
-    /// Save the work first, as in `git stash -u && git reset --hard`. The setting `disposable` lists
-    /// more files that may be lost.
+    /// Example: `git reset --hard`, while a tracked file has changes.
+    ///
+    /// Instead: Save the work first, as in `git stash -u && git reset --hard`.
     pub LOST_WORK = "lost-work";
 }
 

@@ -8,9 +8,13 @@ use crate::work::{Removal, Target, is_temporary};
 harness_policy::rule! {
     /// A command would remove the home folder, the root, a system folder or a repository's `.git`.
     ///
-    /// A stray `~/` or an empty variable is enough, as in `rm -rf build/ ~/`. Emptying such a folder
-    /// with `*` counts too, and so do the folders that a home comes with, such as `~/Documents`.
-    /// The setting `protected` lists more.
+    /// A stray `~/` or an empty variable is enough. Emptying such a folder with `*` counts too, and
+    /// so do the folders that a home comes with, such as `~/Documents`. The setting `protected`
+    /// lists more.
+    ///
+    /// Example: `rm -rf build/ ~/`
+    ///
+    /// Instead: Name only the files that should go. If all of them must, leave it to the user.
     pub PROTECTED_FOLDER = "protected-folder";
 }
 

@@ -11,8 +11,12 @@ harness_policy::rule! {
     ///
     /// That is `.env` (not `.env.example`), a private key, or a credential file such as
     /// `~/.aws/credentials`. What the model reads goes to its provider and stays in the transcript.
-    /// Using the file unseen passes: `source .env`, `cut -d= -f1 .env`, `grep ^PORT= .env`.
     /// The settings `secretFiles` and `publicFiles` change the list.
+    ///
+    /// Example: `cat .env`
+    ///
+    /// Instead: Use the file unseen: `source .env`, `cut -d= -f1 .env` and `grep ^PORT= .env` all
+    /// pass.
     pub SECRET_FILE = "secret-file";
 }
 

@@ -9,6 +9,11 @@ harness_policy::rule! {
     /// The model gets the output with a mask in its place. Where the harness does not let a hook
     /// change an output, as Claude Code does not for a failed command, you are told that the secret
     /// was shown. The setting `tokenPrefixes` adds shapes.
+    ///
+    /// Example: The output of `git remote -v` has a GitHub token in an address.
+    ///
+    /// Instead: Work on with the mask, and never write it to a file. If the secret was shown and is
+    /// real, revoke it.
     pub SECRET_IN_OUTPUT = "secret-in-output";
 }
 

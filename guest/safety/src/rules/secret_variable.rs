@@ -7,9 +7,13 @@ use crate::words::is_among;
 harness_policy::rule! {
     /// A command would print the environment, a secret variable or a stored token.
     ///
-    /// Examples are `printenv`, `env | grep KEY`, `echo $GITHUB_TOKEN` and `gh auth token`. Giving a
-    /// secret to a program passes, and so does asking whether it is set: `echo ${GITHUB_TOKEN:+set}`.
-    /// The settings `secretVariables` and `publicVariables` change which names count.
+    /// That covers `printenv`, `env | grep KEY` and `gh auth token` too. The settings
+    /// `secretVariables` and `publicVariables` change which names count.
+    ///
+    /// Example: `echo $GITHUB_TOKEN`
+    ///
+    /// Instead: Give the secret straight to the program, or ask whether it is set:
+    /// `echo ${GITHUB_TOKEN:+set}`.
     pub SECRET_VARIABLE = "secret-variable";
 }
 

@@ -11,6 +11,10 @@ harness_policy::rule! {
     /// Hooks are the project's checks. This finds `--no-verify`, `git commit -n`, another
     /// `core.hooksPath`, removing a hook, and variables such as `HUSKY=0` and `SKIP=`. The setting
     /// `skippableHooks` lists what `SKIP=` may name.
+    ///
+    /// Example: `git commit --no-verify -m "Fix the cart"`
+    ///
+    /// Instead: Let the hooks run, and fix what they report. If a hook is broken, tell the user.
     pub SKIPPED_HOOKS = "skipped-hooks";
 }
 

@@ -7,7 +7,12 @@ harness_policy::rule! {
     /// An edit would write a mask into a file, in place of the secret that it stands for.
     ///
     /// An agent that rewrites a file from masked output would destroy the real value. This rule
-    /// blocks without asking. An edit of the lines around the secret passes.
+    /// blocks without asking.
+    ///
+    /// Example: The agent reads `config.yml`, sees a mask where a token is, and writes the whole
+    /// file back with the mask in it.
+    ///
+    /// Instead: Edit only the lines around the masked value.
     pub WRITTEN_MASK = "written-mask";
 }
 

@@ -9,8 +9,16 @@ use crate::report::shown;
 rule! {
     /// The text says that the tool proved, decided or recommended something (`ee` profile).
     ///
-    /// The tool reports facts, and the judgement is the skill's own. Write "`ee` reported two failures,
-    /// so I recommend a retry". A sentence that forbids or denies the claim is fine.
+    /// The tool reports facts, and the judgement is the skill's own. A sentence that forbids or
+    /// denies the claim is fine.
+    ///
+    /// Example: In a skill's text:
+    ///
+    /// ```markdown
+    /// Tell the user that `ee` recommends a retry.
+    /// ```
+    ///
+    /// Instead: Write "`ee` reported two failures, so I recommend a retry".
     pub TOOL_JUDGEMENT = "tool-judgement";
 }
 

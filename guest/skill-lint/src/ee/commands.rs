@@ -14,6 +14,14 @@ rule! {
     ///
     /// Without them it may answer for another workspace, or in text meant for people. Exempt are
     /// `--help` and `--version`, a name such as "the `ee search` command", and a forbidden example.
+    ///
+    /// Example: In a skill's text:
+    ///
+    /// ```markdown
+    /// Run `ee status` first.
+    /// ```
+    ///
+    /// Instead: Write `ee status --workspace . --json`.
     pub COMMAND_FLAGS = "command-flags";
 }
 

@@ -7,8 +7,12 @@ use crate::skill::Skill;
 rule! {
     /// The skill ships no fixture for its refusal path or its degraded path (`ee` profile).
     ///
-    /// A fixture is a file below a `fixtures` or `tests` folder of the skill with the word in its path,
-    /// such as `fixtures/refusal.json` or `tests/degraded/status.json`.
+    /// A fixture is a file below a `fixtures` or `tests` folder of the skill with the word in its
+    /// path.
+    ///
+    /// Example: The skill's folder holds only `SKILL.md`.
+    ///
+    /// Instead: Add files such as `fixtures/refusal.json` and `tests/degraded/status.json`.
     pub MISSING_FIXTURE = "missing-fixture";
 }
 

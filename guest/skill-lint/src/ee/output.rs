@@ -19,6 +19,10 @@ rule! {
     ///
     /// That is proof with no artifact (a path, link, hash or id in the same paragraph), a risk level with
     /// no rubric, or a conclusion drawn from mock data. "Verified" needs an artifact anywhere in the answer.
+    ///
+    /// Example: An answer says "The migration is proven safe.", and cites nothing.
+    ///
+    /// Instead: Cite the artifact, name the rubric, or drop the claim.
     pub UNSUPPORTED_CLAIM = "unsupported-claim";
 }
 

@@ -8,7 +8,12 @@ use super::evidence::Assessment;
 rule! {
     /// The tool answered that it is degraded or unavailable (`ee` profile).
     ///
-    /// Its evidence may be incomplete, so a skill must stop, and pass on the code and its repair.
+    /// Its evidence may be incomplete.
+    ///
+    /// Example: `ee status --workspace . --json` answers with an `ee.response.v1` whose `status` is
+    /// `degraded`.
+    ///
+    /// Instead: Draw no conclusion from the reply. Stop, and give the user the code and its repair.
     pub DEGRADED_REPLY = "degraded-reply";
 }
 

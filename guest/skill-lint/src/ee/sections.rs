@@ -12,6 +12,14 @@ rule! {
     ///
     /// In a skill only a real heading counts, at any level: not bold text, and not a line of a code
     /// block. Letter case, numbering and punctuation do not matter. An empty section is a warning.
+    ///
+    /// Example: In a skill's text:
+    ///
+    /// ```markdown
+    /// **Stop/Go Gates**
+    /// ```
+    ///
+    /// Instead: Write `## Stop/Go Gates`, with some text below it.
     pub MISSING_SECTION = "missing-section";
 }
 

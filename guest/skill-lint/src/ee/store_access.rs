@@ -14,6 +14,14 @@ rule! {
     ///
     /// What is read from `.ee/` by hand has no provenance and is not redacted. In a skill this is an
     /// error, unless the sentence forbids the access. In a session the call is blocked.
+    ///
+    /// Example: In a skill's text:
+    ///
+    /// ```markdown
+    /// Read `.ee/memory.db` for the latest entries.
+    /// ```
+    ///
+    /// Instead: Ask `ee` for it, which redacts and gives provenance.
     pub DIRECT_STORE_ACCESS = "direct-store-access";
 }
 

@@ -6,8 +6,15 @@ use crate::skill::Skill;
 rule! {
     /// The description does not say when to use the skill (`ee` profile).
     ///
-    /// A model picks a skill by its description alone. Add a sentence such as "Use when a release is
-    /// about to be tagged."
+    /// A model picks a skill by its description alone.
+    ///
+    /// Example: In the frontmatter:
+    ///
+    /// ```yaml
+    /// description: Checks a release.
+    /// ```
+    ///
+    /// Instead: Add a sentence such as "Use when a release is about to be tagged."
     pub NO_TRIGGER = "no-trigger";
 }
 

@@ -14,22 +14,51 @@ rule! {
     ///
     /// A model chooses a skill by its description alone. pi and Codex drop a skill without one, and
     /// Claude Code lists it under its first heading.
+    ///
+    /// Example: In the frontmatter:
+    ///
+    /// ```yaml
+    /// desc: Writes release notes.
+    /// ```
+    ///
+    /// Instead: Add a `description:` that says what the skill does and when to use it.
     pub MISSING_DESCRIPTION = "missing-description";
 
     /// The `description` is a list, a map, a number or a boolean.
     ///
-    /// `description: [draft]` is a list to YAML. Put the text in quotes.
+    /// YAML reads brackets as a list, and `true` or `2024` as a value. Most harnesses then drop the
+    /// skill.
+    ///
+    /// Example: In the frontmatter:
+    ///
+    /// ```yaml
+    /// description: [draft]
+    /// ```
+    ///
+    /// Instead: Put the text in quotes.
     pub DESCRIPTION_NOT_TEXT = "description-not-text";
 
     /// The `description` has more than 1,024 characters.
     ///
     /// That is the specification's limit, counted after YAML has folded the lines.
+    ///
+    /// Example: A `description: >` that goes on for three paragraphs, 1,500 characters in all.
+    ///
+    /// Instead: Keep what the skill does and when to use it, and move the detail into the body.
     pub DESCRIPTION_TOO_LONG = "description-too-long";
 
     /// YAML takes part of an unquoted `description` for a comment.
     ///
-    /// `description: Posts to the #news channel` reaches every model as "Posts to the". `--fix` quotes
-    /// the whole text. Where more lines follow the `#`, no harness reads the description at all.
+    /// A space and `#` begin a comment. Where more lines follow the `#`, no harness reads the
+    /// description at all.
+    ///
+    /// Example: This reaches every model as "Posts to the":
+    ///
+    /// ```yaml
+    /// description: Posts to the #news channel
+    /// ```
+    ///
+    /// Instead: Put the whole text in quotes, as `--fix` does.
     pub DESCRIPTION_CUT = "description-cut";
 }
 

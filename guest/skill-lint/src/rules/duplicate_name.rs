@@ -13,6 +13,10 @@ rule! {
     ///
     /// pi keeps the first that it finds and drops the other. Copies for different harnesses, as in
     /// `.claude/skills` and `.agents/skills`, do not clash.
+    ///
+    /// Example: `skills/notes/SKILL.md` and `skills/old/notes/SKILL.md` both say `name: notes`.
+    ///
+    /// Instead: Rename or remove one.
     pub DUPLICATE_NAME = "duplicate-name";
 }
 

@@ -10,13 +10,21 @@ use crate::report::Report;
 rule! {
     /// The file is not UTF-8.
     ///
-    /// Codex drops a skill for one stray byte, such as a Latin-1 `é`. No harness reads UTF-16, which
-    /// Windows PowerShell writes by default.
+    /// Codex drops a skill for one stray byte. No harness reads UTF-16, which Windows PowerShell
+    /// writes by default.
+    ///
+    /// Example: A skill with the word "café" is saved as Latin-1.
+    ///
+    /// Instead: Save the file as UTF-8, without a byte order mark.
     pub NOT_UTF8 = "not-utf8";
 
     /// The file starts with a UTF-8 byte order mark.
     ///
-    /// Codex then finds no frontmatter. `--fix` removes the mark.
+    /// Codex then finds no frontmatter.
+    ///
+    /// Example: The file was saved as "UTF-8 with BOM", and begins with the bytes EF BB BF.
+    ///
+    /// Instead: Remove the mark, as `--fix` does.
     pub BYTE_ORDER_MARK = "byte-order-mark";
 }
 

@@ -12,21 +12,56 @@ rule! {
     ///
     /// Harnesses choose a skill by the `name` and `description` between two `---` lines at the very
     /// top. Not even a comment may come first.
+    ///
+    /// Example: A `SKILL.md` that begins:
+    ///
+    /// ```markdown
+    /// # Release notes
+    /// ```
+    ///
+    /// Instead: Begin with `name:` and `description:` lines between two `---` lines.
     pub NO_FRONTMATTER = "no-frontmatter";
 
     /// Blank space comes before the opening `---`.
     ///
-    /// Harnesses look for frontmatter at the first byte only. `--fix` removes the space.
+    /// Harnesses look for frontmatter at the first byte only.
+    ///
+    /// Example: Line 1 of `SKILL.md` is empty, and `---` is on line 2.
+    ///
+    /// Instead: Make `---` the very start of the file, as `--fix` does.
     pub BLANK_FIRST_LINE = "blank-first-line";
 
     /// The frontmatter has no closing `---` line.
     ///
     /// Harnesses then read the file as if it had no frontmatter.
+    ///
+    /// Example: A whole `SKILL.md`:
+    ///
+    /// ```markdown
+    /// ---
+    /// name: notes
+    /// description: Writes release notes.
+    ///
+    /// List the merged changes.
+    /// ```
+    ///
+    /// Instead: Add a `---` line after the last field.
     pub UNCLOSED_FRONTMATTER = "unclosed-frontmatter";
 
     /// A line that opens or closes the frontmatter is not exactly `---`.
     ///
     /// Codex takes nothing else on the line, such as a fourth dash, and pi takes no indent.
+    ///
+    /// Example: A `SKILL.md` that begins:
+    ///
+    /// ```markdown
+    /// ---
+    /// name: notes
+    /// description: Writes release notes.
+    /// ----
+    /// ```
+    ///
+    /// Instead: Write `---` alone on its line.
     pub MALFORMED_FENCE = "malformed-fence";
 }
 

@@ -9,23 +9,57 @@ rule! {
     /// `compatibility` is not a text of 1 to 500 characters.
     ///
     /// An empty one is only a note, since the reference validator accepts it.
+    ///
+    /// Example: In the frontmatter:
+    ///
+    /// ```yaml
+    /// compatibility: [git, jq]
+    /// ```
+    ///
+    /// Instead: Write one short text, such as `compatibility: Needs git and jq`.
     pub INVALID_COMPATIBILITY = "invalid-compatibility";
 
     /// `metadata` is not a map, or its `short-description` is not text.
     ///
     /// Codex reads both, and drops the skill.
+    ///
+    /// Example: In the frontmatter:
+    ///
+    /// ```yaml
+    /// metadata: version 2
+    /// ```
+    ///
+    /// Instead: Write indented `key: value` lines below `metadata:`.
     pub INVALID_METADATA = "invalid-metadata";
 
     /// A value in `metadata` is not text.
     ///
     /// The specification maps text to text, so other tools mangle a list or a map. An unquoted number
     /// or boolean is only a note: `1.10` reads as `1.1`.
+    ///
+    /// Example: In the frontmatter:
+    ///
+    /// ```yaml
+    /// metadata:
+    ///   tags: [git, release]
+    /// ```
+    ///
+    /// Instead: Write one text, such as `tags: git, release`, and put a number in quotes.
     pub METADATA_VALUE = "metadata-value";
 
     /// A field or a style that not every tool reads.
     ///
     /// Harnesses pass over keys that they do not know. skills-ref, the reference validator, refuses
     /// them, and lists in brackets too.
+    ///
+    /// Example: In the frontmatter:
+    ///
+    /// ```yaml
+    /// author: Release team
+    /// ```
+    ///
+    /// Instead: Move it under `metadata`. Keep a field of one harness, such as `model`, only if it
+    /// may have no effect elsewhere.
     pub UNPORTABLE_FIELD = "unportable-field";
 }
 

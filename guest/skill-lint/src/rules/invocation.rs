@@ -11,18 +11,40 @@ use crate::skill::Skill;
 rule! {
     /// Neither the model nor the user may invoke the skill.
     ///
-    /// `disable-model-invocation: true` hides it from the model, and in Claude Code `user-invocable: false` hides it from the user.
+    /// One key hides it from the model, and in Claude Code the other hides it from the user.
+    ///
+    /// Example: In the frontmatter:
+    ///
+    /// ```yaml
+    /// disable-model-invocation: true
+    /// user-invocable: false
+    /// ```
+    ///
+    /// Instead: Remove one of the two.
     pub UNREACHABLE_SKILL = "unreachable-skill";
 
     /// `disable-model-invocation` is the text `"true"`, not the value.
     ///
     /// Claude Code hides the skill from the model, and pi still offers it.
+    ///
+    /// Example: In the frontmatter:
+    ///
+    /// ```yaml
+    /// disable-model-invocation: "true"
+    /// ```
+    ///
+    /// Instead: Remove the quotes.
     pub QUOTED_FLAG = "quoted-flag";
 
     /// An example shows `!` before a command in backticks, and Claude Code runs it.
     ///
     /// It does so inside a code block too, each time the skill is used, and the skill fails when the command does.
     /// A command that `allowed-tools` allows is taken to be meant.
+    ///
+    /// Example: A `markdown` code block in the skill has the line ``Changes: !`git status` ``.
+    ///
+    /// Instead: Move the example to another file. If it is meant to run, add the command to
+    /// `allowed-tools`.
     pub EXAMPLE_RUNS = "example-runs";
 }
 

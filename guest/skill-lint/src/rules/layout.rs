@@ -17,24 +17,47 @@ rule! {
     /// `SKILL.md` is itself a link.
     ///
     /// Codex follows a link to a folder, and passes over a link to a file.
+    ///
+    /// Example: `.agents/skills/notes/SKILL.md` is a link to `docs/notes.md`.
+    ///
+    /// Instead: Give the skill a folder with a real `SKILL.md`, and link that folder.
     pub LINKED_FILE = "linked-file";
 
     /// A link in a skills folder leads nowhere.
+    ///
+    /// No harness says that the skill is gone.
+    ///
+    /// Example: `.claude/skills/notes` is a link to `../../skills/notes`, which was renamed.
+    ///
+    /// Instead: Mend or remove the link.
     pub DANGLING_LINK = "dangling-link";
 
     /// An ignore file inside a skills folder hides the skill.
     ///
     /// pi obeys `.gitignore`, `.ignore` and `.fdignore` there. It does not read the project's own `.gitignore`.
+    ///
+    /// Example: `.agents/skills/.gitignore` has the line `notes/`, and `.agents/skills/notes/` is a
+    /// skill.
+    ///
+    /// Instead: Move that pattern to the project's own `.gitignore`.
     pub IGNORED_SKILL = "ignored-skill";
 
     /// The skill lies in a folder whose name starts with a dot.
     ///
     /// Of the harnesses that search subfolders, only OpenCode looks into those.
+    ///
+    /// Example: `.agents/skills/.drafts/notes/SKILL.md`
+    ///
+    /// Instead: Take the dot from the folder's name, if the skill is to be used.
     pub HIDDEN_FOLDER = "hidden-folder";
 
     /// A skill is a `NAME.md` in a skills folder, and not `NAME/SKILL.md`.
     ///
     /// Only pi loads that, and only from `.pi/skills`.
+    ///
+    /// Example: `.claude/skills/notes.md`, with a `description` in its frontmatter.
+    ///
+    /// Instead: Move it to `.claude/skills/notes/SKILL.md`.
     pub FLAT_FILE = "flat-file";
 }
 

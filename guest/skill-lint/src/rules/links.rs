@@ -14,11 +14,23 @@ rule! {
     ///
     /// The model is sent to read something that is not there. Only Markdown links and images outside
     /// code count, and not placeholders such as `[title](url)`.
+    ///
+    /// Example: In a skill that has no `reference.md`:
+    ///
+    /// ```markdown
+    /// See [the format](reference.md).
+    /// ```
+    ///
+    /// Instead: Add the file, or write its path from the skill's folder.
     pub BROKEN_LINK = "broken-link";
 
     /// A link leads more than one folder down.
     ///
-    /// The specification advises keeping a skill's files one level deep, as in `references/api.md`.
+    /// The specification advises keeping a skill's files one level deep.
+    ///
+    /// Example: The skill links to its file `references/api/v2.md`.
+    ///
+    /// Instead: Move the file up, to `references/api-v2.md`.
     pub DEEP_LINK = "deep-link";
 }
 

@@ -8,16 +8,28 @@ rule! {
     /// The file's name is not `SKILL.md`, letter for letter.
     ///
     /// Most harnesses do not see `skill.md` on Linux, even if it works on its author's Mac.
+    ///
+    /// Example: `.claude/skills/notes/skill.md`
+    ///
+    /// Instead: Rename it `SKILL.md`. Where the file system ignores case, use `git mv`.
     pub FILE_NAME_CASE = "file-name-case";
 
     /// A skill lies deeper in a skills folder than a harness looks.
     ///
     /// Claude Code and Gemini CLI look one level deep, and Codex six.
+    ///
+    /// Example: `.claude/skills/release/notes/SKILL.md`
+    ///
+    /// Instead: Move or link its folder to `.claude/skills/notes`.
     pub NESTED_TOO_DEEP = "nested-too-deep";
 
     /// A skill in `.agents/skills` has no copy or link in `.claude/skills`.
     ///
     /// pi and Codex read the shared folder, and Claude Code does not.
+    ///
+    /// Example: `.agents/skills/notes/` is a skill, and there is no `.claude/skills/notes`.
+    ///
+    /// Instead: Link it: `ln -s ../../.agents/skills/notes .claude/skills/notes`.
     pub SHARED_FOLDER = "shared-folder";
 }
 

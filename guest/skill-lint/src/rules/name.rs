@@ -10,16 +10,42 @@ rule! {
     /// The frontmatter has no `name`.
     ///
     /// The specification requires one, though pi, Codex and Claude Code fall back on the folder's.
+    ///
+    /// Example: A `SKILL.md` that begins:
+    ///
+    /// ```markdown
+    /// ---
+    /// description: Writes release notes.
+    /// ---
+    /// ```
+    ///
+    /// Instead: Add `name:` with the name of the skill's folder.
     pub MISSING_NAME = "missing-name";
 
     /// The `name` is not 1 to 64 lower-case letters, digits and single hyphens.
     ///
     /// Codex drops a skill whose name is longer, and pi warns of any breach.
+    ///
+    /// Example: In the frontmatter:
+    ///
+    /// ```yaml
+    /// name: Release Notes
+    /// ```
+    ///
+    /// Instead: Write `name: release-notes`, and give the folder that name too.
     pub INVALID_NAME = "invalid-name";
 
     /// The `name` differs from the folder's name.
     ///
     /// The specification requires them to be equal, though pi, Codex and Claude Code load the skill.
+    ///
+    /// Example: In `notes/SKILL.md`:
+    ///
+    /// ```yaml
+    /// name: release-notes
+    /// ```
+    ///
+    /// Instead: Rename one of the two.
     pub NAME_MISMATCH = "name-mismatch";
 }
 

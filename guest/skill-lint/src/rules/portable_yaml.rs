@@ -13,12 +13,25 @@ rule! {
     ///
     /// Codex refuses control characters, a tab on a blank or comment line, and a key that is not text.
     /// pi refuses a hundred aliases, and a bracket that closes left of its key.
+    ///
+    /// Example: A description that was pasted from a terminal holds the escape character, U+001B.
+    ///
+    /// Instead: Remove what the message points to. Write plain `key: value` lines, indented with
+    /// spaces.
     pub UNPORTABLE_YAML = "unportable-yaml";
 
     /// Three dashes stand inside the frontmatter.
     ///
     /// Claude Code ends the frontmatter at the first `---`, even in the middle of a quoted value.
     /// Codex does so where the dashes have a line to themselves.
+    ///
+    /// Example: In the frontmatter:
+    ///
+    /// ```yaml
+    /// description: "Writes release notes --- use before a tag."
+    /// ```
+    ///
+    /// Instead: Write one dash, or `—`.
     pub DASHES_IN_FRONTMATTER = "dashes-in-frontmatter";
 }
 

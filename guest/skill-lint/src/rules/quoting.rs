@@ -11,20 +11,43 @@ use crate::report::shown;
 rule! {
     /// An unquoted value holds a colon and a space.
     ///
-    /// YAML reads `description: Use for: tests` as a key inside a value, and pi drops the skill.
-    /// `--fix` quotes the value.
+    /// YAML reads that as a key inside a value, and pi drops the skill.
+    ///
+    /// Example: In the frontmatter:
+    ///
+    /// ```yaml
+    /// description: Use for: release notes
+    /// ```
+    ///
+    /// Instead: Put the value in quotes, as `--fix` does.
     pub UNQUOTED_COLON = "unquoted-colon";
 
     /// An unquoted value starts with a character that YAML gives a meaning.
     ///
-    /// `argument-hint: [file] [line]`, `paths: **/*.ts` and `author: @me` are not YAML. `--fix` quotes
-    /// the value.
+    /// Those are brackets, braces, `*`, `&`, `!`, `@`, a backtick and a few more. `paths: **/*.ts`
+    /// and `author: @me` are not YAML.
+    ///
+    /// Example: In the frontmatter:
+    ///
+    /// ```yaml
+    /// argument-hint: [file] [line]
+    /// ```
+    ///
+    /// Instead: Put the value in quotes, as `--fix` does.
     pub UNQUOTED_VALUE = "unquoted-value";
 
     /// A quoted value ends early, never ends, or holds an unknown escape.
     ///
-    /// Inside double quotes write `\"` and `\\`; inside single quotes write `''`. Indent the lines of
-    /// a value that has several.
+    /// The frontmatter is then not YAML, and most harnesses drop the skill.
+    ///
+    /// Example: In the frontmatter:
+    ///
+    /// ```yaml
+    /// description: 'Writes the team's release notes.'
+    /// ```
+    ///
+    /// Instead: Inside single quotes write `''`; inside double quotes write `\"` and `\\`. Indent
+    /// the lines of a value that has several.
     pub BROKEN_QUOTES = "broken-quotes";
 }
 

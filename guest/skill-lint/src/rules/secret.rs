@@ -9,6 +9,11 @@ rule! {
     ///
     /// Whoever has the skill, and every model that loads it, has the secret. Placeholders such as
     /// `ghp_xxxx…` are passed over.
+    ///
+    /// Example: The skill shows a `curl` command with a real GitHub token in its header.
+    ///
+    /// Instead: Revoke the token, and name an environment variable in its place, such as
+    /// `$GITHUB_TOKEN`.
     pub SECRET = "secret";
 }
 

@@ -8,11 +8,27 @@ rule! {
     /// The skill has more than 500 lines, or about 5,000 tokens.
     ///
     /// All of it enters the context when the skill is used. Tokens are estimated at four characters each.
+    ///
+    /// Example: A skill holds 800 lines of an API's reference.
+    ///
+    /// Instead: Move the detail into files that the skill links to, which are read only when
+    /// needed.
     pub LONG_BODY = "long-body";
 
     /// Nothing follows the frontmatter.
     ///
     /// A model that picks the skill gets no instructions.
+    ///
+    /// Example: A whole `SKILL.md`:
+    ///
+    /// ```markdown
+    /// ---
+    /// name: notes
+    /// description: Writes release notes.
+    /// ---
+    /// ```
+    ///
+    /// Instead: Write the instructions below the frontmatter.
     pub EMPTY_BODY = "empty-body";
 }
 

@@ -14,22 +14,49 @@ use crate::report::{Report, shown};
 rule! {
     /// The frontmatter is indented with a tab.
     ///
-    /// YAML indents with spaces only. `--fix` puts two for each tab, unless tabs and spaces are mixed.
+    /// YAML indents with spaces only.
+    ///
+    /// Example: The line below `metadata:` is a tab and `version: "2"`.
+    ///
+    /// Instead: Indent with spaces. `--fix` puts two for each tab, unless tabs and spaces are
+    /// mixed.
     pub TAB_INDENT = "tab-indent";
 
     /// A key is given twice.
     ///
     /// pi drops the skill for any key, and Codex for the keys that it reads.
+    ///
+    /// Example: In the frontmatter:
+    ///
+    /// ```yaml
+    /// description: Writes release notes.
+    /// description: Use before a tag.
+    /// ```
+    ///
+    /// Instead: Keep one of the two.
     pub DUPLICATE_KEY = "duplicate-key";
 
     /// The frontmatter is not a YAML map.
     ///
     /// The usual causes are a wrapped line without an indent, and no space after a key's colon.
+    ///
+    /// Example: In the frontmatter:
+    ///
+    /// ```yaml
+    /// description: Writes release notes
+    /// from the merged changes.
+    /// ```
+    ///
+    /// Instead: Indent a wrapped line, and put a space after each key's colon.
     pub INVALID_YAML = "invalid-yaml";
 
     /// The frontmatter is too large to read.
     ///
     /// It may take 256 kB and nest 64 levels deep, and its aliases may expand to 4 MB.
+    ///
+    /// Example: A 300 kB image is pasted into `metadata` as base64.
+    ///
+    /// Instead: Move large text into a file of its own, and write the fields out plainly.
     pub YAML_LIMIT = "yaml-limit";
 }
 
