@@ -1,4 +1,4 @@
-//! Every bound that the host sets. `docs/security.md` lists them for users.
+//! Every bound that the host sets. `docs/reference/security.md` lists them for users.
 
 use std::time::Duration;
 

@@ -44,7 +44,7 @@ test("real events, verdicts and cases fit the published schemas", async (t) => {
 
 test("the configuration's schema knows the bundled policies' settings", () => {
   const config = published("config");
-  accepts(config, JSON.parse(text("docs/configuration.md").match(/```json\n(.*?)```/s)[1]));
+  accepts(config, JSON.parse(text("docs/reference/configuration.md").match(/```json\n(.*?)```/s)[1]));
   accepts(config, { policies: { drift: { component: "mine.wasm", settings: { anything: 1 } } } });
   assert.equal(config({ policies: { drift: { settings: { preset: "lax" } } } }), false);
   assert.equal(config({ policies: { mine: { mod: "off" } } }), false);

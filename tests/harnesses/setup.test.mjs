@@ -93,7 +93,7 @@ test("claude: a stop is judged only once its background command has ended", asyn
 });
 
 test("claude: the documented judge gets no tools and a small request", async (t) => {
-  const manual = readFileSync(join(REPOSITORY, "docs/configuration.md"), "utf8");
+  const manual = readFileSync(join(REPOSITORY, "docs/reference/configuration.md"), "utf8");
   const [program, ...args] = JSON.parse(manual.match(/\{"model": \{"command"[^}]*\}\}/)[0]).model.command;
   const project = await createProject(t);
   const model = await project.model([say("on task")]);

@@ -24,7 +24,7 @@ pub fn generate(binary: &Path, check: bool) -> Result<()> {
         serde_json::from_str(&stdout(&mut scratch.host(&["explain", "--json"]))?)?;
     for rules in rules.chunk_by(|a, b| a.policy == b.policy) {
         let page = match rules[0].policy.as_str() {
-            "host" => "docs/configuration.md".to_owned(),
+            "host" => "docs/reference/configuration.md".to_owned(),
             policy => format!("docs/policies/{policy}.md"),
         };
         let text = fs::read_to_string(repository().join(&page))
