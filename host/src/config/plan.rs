@@ -52,6 +52,8 @@ pub struct Policy {
     pub broken: Option<String>,
     /// JSON.
     pub settings: String,
+    /// What a report tries a policy with that is off: JSON, and not validated.
+    pub settings_if_on: Option<String>,
     /// Its setting of the format `wiki-folder`, where that is set.
     pub wiki_folder: Option<String>,
     pub grants: Grants,

@@ -134,6 +134,7 @@ impl Resolver<'_> {
             broken: cause.map(|cause| Failure::unloadable(&source, &cause).to_string()),
             source,
             settings: "{}".to_owned(),
+            settings_if_on: None,
             wiki_folder,
             grants: entry.grants.unwrap_or_default(),
             rules: entry.rules,
@@ -150,6 +151,10 @@ impl Resolver<'_> {
                 Ok((manifest, added)) => self.list_rules(&policy, &manifest, &added),
                 Err(failure) => policy.broken = Some(failure.to_string()),
             }
+        } else {
+            let mut tables = Settings::new();
+            added.into_iter().for_each(|(_, more)| layers::add_up(&mut tables, more));
+            policy.settings_if_on = Some(joined(&vouched, &tables).to_string());
         }
         Some(policy)
     }
