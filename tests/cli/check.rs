@@ -1,5 +1,7 @@
 //! `check`, whichever policy finds the fault.
 
+mod action;
+
 use std::os::unix::fs::{PermissionsExt, symlink};
 
 use serde_json::{Value, json};
@@ -57,6 +59,42 @@ fn a_missing_path_and_one_with_nothing_to_check_are_errors() {
     project.run(&["check", "a.probe", "none"]).fails_with("cannot check none");
     project.run(&["check", "a.probe", "docs"]).fails_with("nothing to check in docs");
     project.run(&["check", "--allow-empty", "docs"]).ok();
+}
+
+#[test]
+fn allow_empty_passes_an_empty_project_but_no_fault_and_no_missing_path() {
+    let project = project(json!({}));
+    project.run(&["check"]).fails_with("nothing to check");
+    assert_eq!(
+        project.run(&["check", "--allow-empty"]).ok().stdout,
+        "checked 0 files: no problems\n"
+    );
+    project.run(&["check", "--allow-empty", "none"]).fails_with("cannot check none");
+    project.write("a.probe", "bad");
+    assert_eq!(project.run(&["check", "--allow-empty"]).code, 1);
+}
+
+#[test]
+fn deny_warnings_fails_on_a_warning_but_not_on_a_note_or_what_is_only_observed() {
+    for (entry, codes) in [
+        (json!({}), [1, 1]),
+        (json!({"rules": {"said": "warning"}}), [0, 1]),
+        (json!({"rules": {"said": "note"}}), [0, 0]),
+        (json!({"rules": {"said": "warning"}, "mode": "observe"}), [0, 0]),
+    ] {
+        let project = project(entry.clone());
+        project.write("a.probe", "bad");
+        for format in ["text", "json", "sarif", "github"] {
+            let check = ["check", "--notes", "--format", format];
+            let runs =
+                [&[][..], &["--deny-warnings"]].map(|more| project.run(&[&check, more].concat()));
+            assert!(
+                runs[0].stdout.contains("said") && runs[0].stdout == runs[1].stdout,
+                "{runs:?}"
+            );
+            assert_eq!(runs.map(|run| run.code), codes, "{entry} as {format}");
+        }
+    }
 }
 
 #[test]

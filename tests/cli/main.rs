@@ -22,6 +22,7 @@ mod layout;
 mod managed;
 mod mcp;
 mod model;
+mod packages;
 mod paths;
 mod pipeline;
 mod probing;

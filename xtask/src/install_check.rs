@@ -1,39 +1,100 @@
-//! Installs the host in each way that users can, outside the checkout, and runs its main job.
+//! Installs the host in each way that users can, outside the checkout, and has it block a call.
+//!
+//! This makes the packages and runs cargo; `tests/harnesses/install/ways.mjs` does the rest.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
-use crate::dist::{self, NAME};
+use crate::dist::{self, Release};
 use crate::host::{Scratch, cargo, repository, stdout, succeed, target_dir};
+use crate::{node, python};
 
+const WAYS: [&str; 12] = [
+    "npm",
+    "npm-global",
+    "npm-project",
+    "npx",
+    "pnpm",
+    "wheel",
+    "pipx",
+    "uv-tool",
+    "uvx",
+    "archive",
+    "crate",
+    "git",
+];
 /// A real target that no toolchain for this project has, in place of a missing `wasm32-wasip2`.
 const ABSENT_TARGET: &str = "wasm64-unknown-unknown";
 
-pub fn run() -> Result<()> {
+pub fn run(asked: &[&str]) -> Result<()> {
+    if let Some(unknown) = asked.iter().find(|way| !WAYS.contains(way)) {
+        bail!("there is no way named {unknown}; they are {}", WAYS.join(", "));
+    }
+    let (release, next) = (dist::make()?, tempfile::tempdir()?);
+    // Installing with cargo may overwrite the binary in the target folder.
+    let embedded = use_embedded_files(&release.binary)?;
+    pack_next_version(&release, next.path())?;
+
+    for &way in if asked.is_empty() { &WAYS[..] } else { asked } {
+        let user = Scratch::new(Path::new("harness-host"))?;
+        let installer = match way {
+            "npm" | "npm-global" | "npm-project" | "npx" => node::npm_program()?,
+            "pnpm" => node::tool("pnpm", "12.31.0")?,
+            "wheel" => python::interpreter()?,
+            "pipx" => python::tool("pipx", "1.21.8")?,
+            "uv-tool" | "uvx" => python::tool("uv", "0.14.0")?,
+            "archive" => release.archive.clone(),
+            "crate" => {
+                let binary = install_crate(&release, &user)?;
+                let is_whole = use_embedded_files(&binary)? == embedded;
+                ensure!(is_whole, "the crate and the archive embed different files");
+                binary
+            }
+            _ => {
+                let binary = install_last_commit(&user)?;
+                use_embedded_files(&binary)?;
+                binary
+            }
+        };
+        let mut check = node::among_tests("node", &["--test-reporter=spec"])?;
+        check.args(["install/ways.mjs", way]).args([&installer, &release.folder, next.path()]);
+        succeed(check.env("HARNESS_HOST_BIN", &release.binary))
+            .with_context(|| format!("the way {way} does not work"))?;
+    }
+    Ok(())
+}
+
+/// The same binary under a later version, to upgrade to.
+fn pack_next_version(release: &Release, out: &Path) -> Result<()> {
+    let mut about = release.about.clone();
+    let major: u32 = about.version.split('.').next().unwrap_or_default().parse()?;
+    about.version = format!("{}.0.0", major + 1);
+    dist::npm::pack(&about, &release.binary, out)?;
+    dist::wheel::pack(&about, &release.binary, out)
+}
+
+fn install_crate(release: &Release, user: &Scratch) -> Result<PathBuf> {
+    let source = user.home.with_file_name("source");
+    fs::create_dir(&source)?;
+    let mut unpack = Command::new("tar");
+    succeed(
+        unpack.arg("-xzf").arg(&release.source).arg("--strip-components=1").current_dir(&source),
+    )?;
+    install(user, |cargo| {
+        cargo.env("HARNESS_HOST_GUEST_TARGET", ABSENT_TARGET).arg("--path").arg(&source)
+    })
+}
+
+fn install_last_commit(user: &Scratch) -> Result<PathBuf> {
     names_the_missing_target()?;
-    let release = dist::make()?;
-
-    let from_archive =
-        check("the archive", |user| Ok(unpack(&release.archive, user)?.join("harness-host")))?;
-    let from_crate = check("the crate", |user| {
-        let source = unpack(&release.package, user)?;
-        install(user, |cargo| {
-            cargo.env("HARNESS_HOST_GUEST_TARGET", ABSENT_TARGET).arg("--path").arg(&source)
-        })
-    })?;
-    ensure!(from_crate == from_archive, "the crate and the archive embed different files");
-
     crate::test::add_wasm_target()?;
     let url = format!("file://{}", repository().display());
-    check("the last commit", |user| {
-        install(user, |cargo| cargo.args(["--git", &url, "harness-host"]))
-    })?;
-    Ok(())
+    install(user, |cargo| cargo.args(["--git", &url, "harness-host"]))
 }
 
 fn names_the_missing_target() -> Result<()> {
@@ -47,12 +108,6 @@ fn names_the_missing_target() -> Result<()> {
     );
     println!("ok: a missing Wasm target names its command");
     Ok(())
-}
-
-fn unpack(file: &Path, user: &Scratch) -> Result<PathBuf> {
-    let folder = user.home.with_file_name(NAME);
-    succeed(Command::new("tar").arg("-xzf").arg(file).arg("-C").arg(user.home.join("..")))?;
-    Ok(folder)
 }
 
 /// Keeps only the toolchain, cargo's downloads and the built dependencies from this user.
@@ -70,16 +125,10 @@ fn install(user: &Scratch, source: impl Fn(&mut Command) -> &mut Command) -> Res
     Ok(root.join("bin/harness-host"))
 }
 
-/// Runs what `get` installs for a new user, and gives the files of the policy crate that it scaffolds.
-fn check(
-    way: &str,
-    get: impl Fn(&Scratch) -> Result<PathBuf>,
-) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
-    let user = Scratch::new(Path::new("harness-host"))?;
-    let binary = get(&user).with_context(|| format!("cannot install from {way}"))?;
-    let host = |arguments: &[&str]| {
-        stdout(user.program(&binary).env_remove("XDG_CACHE_HOME").args(arguments))
-    };
+/// Runs the bundled policies, and gives the files of the policy crate that the binary scaffolds.
+fn use_embedded_files(binary: &Path) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
+    let (user, shown) = (Scratch::new(binary)?, binary.display());
+    let host = |arguments: &[&str]| stdout(&mut user.host(arguments));
 
     let session = repository().join("examples/sessions/stuck-build.jsonl");
     fs::copy(session, user.workspace.join("session.jsonl"))?;
@@ -87,18 +136,17 @@ fn check(
     for line in host(&["run", "--json", "session.jsonl"])?.lines() {
         let verdict: Value = serde_json::from_str(line)?;
         for finding in verdict["findings"].as_array().into_iter().flatten() {
-            ensure!(finding["rule"] != "policy-failed", "from {way}: {finding}");
+            ensure!(finding["rule"] != "policy-failed", "{shown}: {finding}");
             speakers.push(finding["policy"].clone());
         }
     }
     for policy in ["drift", "paths"] {
-        ensure!(speakers.contains(&policy.into()), "from {way}, {policy} found nothing");
+        ensure!(speakers.contains(&policy.into()), "in {shown}, {policy} found nothing");
     }
 
     host(&["policy", "new", "mine"])?;
     let mut files = BTreeMap::new();
     read_tree(&user.workspace, Path::new("mine"), &mut files)?;
-    println!("ok: installed from {way}");
     Ok(files)
 }
 

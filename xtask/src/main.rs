@@ -7,6 +7,7 @@ mod host;
 mod hot_functions;
 mod install_check;
 mod node;
+mod python;
 mod score;
 mod score_safety;
 mod test;
@@ -20,8 +21,9 @@ const USAGE: &str = "usage: cargo xtask TASK
   score DIR       score drift on labelled sessions; takes --config FILE
   score-safety FILE
                   score safety on labelled shell lines, of which none is run
-  dist            make the crate and the binary archive in dist/
-  install-check   install from git, the crate and the archive, and run each (slow)
+  dist            make the crate, the archive, the npm packages and the wheel in dist/
+  install-check [WAY…]
+                  install as users do, and block a call in a real harness (slow)
   hot-functions   list anew what a hook runs, for the linker
   bench [NAME…]   run benchmarks, each beside its peer or floor";
 
@@ -31,7 +33,7 @@ fn main() -> Result<()> {
         ["test"] => test::test(),
         ["lint"] => test::lint(),
         ["dist"] => dist::make().map(drop),
-        ["install-check"] => install_check::run(),
+        ["install-check", ref ways @ ..] => install_check::run(ways),
         ["docs"] => docs::generate(&host::binary()?, false),
         ["docs", "--check"] => docs::generate(&host::binary()?, true),
         ["score", folder] => score::run(folder, None),

@@ -51,29 +51,47 @@ pub fn path() -> Result<OsString> {
     Ok(env::join_paths([prefix.join("bin")].into_iter().chain(env::split_paths(&own)))?)
 }
 
+pub fn npm_program() -> Result<PathBuf> {
+    let path = path()?;
+    let mut programs = env::split_paths(&path).map(|folder| folder.join("npm"));
+    programs.find(|program| program.is_file()).context("npm is not on PATH")
+}
+
+/// A program from npm, in the target folder.
+pub fn tool(name: &str, version: &str) -> Result<PathBuf> {
+    let folder = target_dir().join(format!("tools/{name}-{version}"));
+    let program = folder.join("node_modules/.bin").join(name);
+    if !program.exists() {
+        let mut npm = Command::new("npm");
+        npm.env("PATH", path()?).args(["install", "--no-audit", "--no-fund", "--prefix"]);
+        succeed(npm.arg(&folder).arg(format!("{name}@{version}")))?;
+    }
+    Ok(program)
+}
+
 pub fn folder() -> PathBuf {
     repository().join("tests/harnesses")
 }
 
-/// npm among the harness tests, once their packages are installed.
 pub fn npm(arguments: &[&str]) -> Result<Command> {
+    among_tests("npm", arguments)
+}
+
+/// A program among the harness tests, once their packages are installed.
+pub fn among_tests(program: &str, arguments: &[&str]) -> Result<Command> {
     let path = path()?;
-    let npm = |arguments: &[&str]| {
-        let mut npm = Command::new("npm");
-        npm.current_dir(folder()).env("PATH", &path).args(arguments);
-        npm
+    let command = |program: &str, arguments: &[&str]| {
+        let mut command = Command::new(program);
+        command.current_dir(folder()).env("PATH", &path).args(arguments);
+        command
     };
     let (wanted, installed) =
         (fs::read(folder().join("package.json"))?, folder().join("node_modules/.installed-from"));
     if fs::read(&installed).ok().as_ref() != Some(&wanted) {
-        succeed(&mut npm(&[
-            "install",
-            "--ignore-scripts",
-            "--no-audit",
-            "--no-fund",
-            "--no-package-lock",
-        ]))?;
+        let install =
+            ["install", "--ignore-scripts", "--no-audit", "--no-fund", "--no-package-lock"];
+        succeed(&mut command("npm", &install))?;
         fs::write(installed, wanted)?;
     }
-    Ok(npm(arguments))
+    Ok(command(program, arguments))
 }

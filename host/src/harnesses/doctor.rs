@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::install::{Hooks, InJson, Registration, read_settings};
 use super::version::{self, Age};
-use super::{AnyHarness, Scope};
+use super::{AnyHarness, Scope, program};
 use crate::config::json_text::JsonText;
 use crate::store::Folders;
 
@@ -108,9 +108,38 @@ impl Examination {
         )
     }
 
-    pub fn check_program(&mut self, program: &str, help: String) {
-        if which::which(program).is_err() {
-            self.problem(format!("it is set to run `{program}`, which cannot be found"), help);
+    pub fn check_program(&mut self, named: &str, help: String) {
+        let set_to = format!("it is set to run `{named}`");
+        let Some(found) = program::find(named) else {
+            let fault = which::which(named).map_or("cannot be found".to_owned(), |lent| {
+                format!("is on PATH only during this command, as {}", lent.display())
+            });
+            return self.problem(format!("{set_to}, which {fault}"), help);
+        };
+        if program::is_cached(&found) {
+            self.warning(format!("{set_to}, which lies in a cache that may be emptied"), help);
+        }
+        // A path may come from a stranger's clone, so only what PATH gives is run.
+        if named != super::wiring::NAME {
+            return;
+        }
+        let shown = found.display();
+        match program::version_of(&found) {
+            Ok(version) if version == program::VERSION => {}
+            Ok(version) => self.warning(
+                format!("{set_to}, and {shown} is {version}, while this is {}", program::VERSION),
+                "upgrade or remove the older one",
+            ),
+            Err(cause) => self.problem(
+                format!("{set_to}, and {shown} does not start: {cause:#}"),
+                "install harness-host again",
+            ),
+        }
+        if let Some(folder) = program::virtual_environment(&found) {
+            self.warning(
+                format!("{set_to}, which it finds only while {} is active", folder.display()),
+                "start it from there, or install harness-host with `uv tool` or `pipx`",
+            );
         }
     }
 

@@ -41,6 +41,9 @@ pub struct Check {
     /// Pass over paths that hold nothing to check, as a pre-commit hook must
     #[arg(long)]
     allow_empty: bool,
+    /// Exit with 1 on a warning too
+    #[arg(long)]
+    deny_warnings: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -97,10 +100,8 @@ impl Check {
             Format::Github => formats::github(&mut raw, &report, root)?,
         }
         raw.flush()?;
-        let has_error = report
-            .findings
-            .iter()
-            .any(|finding| finding.severity == Severity::Error && !finding.observed);
-        Ok(exit_code(!has_error && (!self.diff || report.mended.is_empty())))
+        let has = |severity| report.findings.iter().any(|it| formats::level(it) == severity);
+        let fails = has(Severity::Error) || (self.deny_warnings && has(Severity::Warning));
+        Ok(exit_code(!fails && (!self.diff || report.mended.is_empty())))
     }
 }
