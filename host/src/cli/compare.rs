@@ -9,8 +9,9 @@ use serde_json::json;
 
 use super::output::{self, BOLD};
 use super::run::replay;
-use super::timeline::{Calls, subject};
+use super::timeline::subject;
 use crate::events::{Decision, Event, Verdict};
+use crate::harnesses::transcript::calls::{Calls, label};
 use crate::harnesses::transcript::replay::Player;
 use crate::text::{count, printable};
 
@@ -56,7 +57,7 @@ impl Comparison {
                 verdict.findings.retain(|finding| self.notes || finding.is_alarm());
                 verdict
             });
-            let label = calls.label(&event);
+            let label = label(&event, calls.number(&event));
             events += 1;
             if before != after {
                 changed += 1;

@@ -90,34 +90,10 @@ impl Run {
 
     /// The files to replay, and whether each folder could be read and had some.
     fn sessions(&self) -> (Vec<PathBuf>, bool) {
-        let (mut sessions, mut all_read) = (Vec::new(), true);
-        for named in &self.files {
-            if !named.is_dir() {
-                sessions.push(named.clone());
-                continue;
-            }
-            let (before, mut others) = (sessions.len(), Vec::new());
-            for found in files::under(named) {
-                match found {
-                    Ok(file) if files::holds_no_session(&file) => others.push(file),
-                    Ok(file) => sessions.push(file),
-                    Err(error) => {
-                        output::error(&format!("cannot read {error}"));
-                        all_read = false;
-                    }
-                }
-            }
-            if let Some(first) = others.first() {
-                let (files, first) = (count(others.len(), "file"), first.display());
-                output::warn(&format!("passed over {files} with no session, such as {first}"));
-            }
-            if sessions.len() == before {
-                let folder = named.display();
-                output::error(&format!("{folder} has no session in a .jsonl or .jsonl.zst file"));
-                all_read = false;
-            }
-        }
-        (sessions, all_read)
+        let found = files::at(&self.files);
+        found.warnings.iter().for_each(|warning| output::warn(warning));
+        found.faults.iter().for_each(|fault| output::error(fault));
+        (found.sessions, found.faults.is_empty())
     }
 }
 

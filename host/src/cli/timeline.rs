@@ -1,18 +1,15 @@
 //! Shows a person what fired in a session, at which call and why.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::output::{BOLD, DIM, severity_style};
 use crate::engine::rules::POLICY_FAILED;
-use crate::events::call::command_line;
-use crate::events::dialect::Field;
 use crate::events::{Decision, Event, EventKind, Finding, Severity, Verdict};
-use crate::store::session::remember;
+use crate::harnesses::transcript::calls::{self, Calls};
 use crate::text::{count, one_line, printable};
 
-const MAX_OPEN_CALLS: usize = 256;
 const WIDTH: usize = 72;
 const INDENT: &str = "            ";
 
@@ -33,53 +30,10 @@ pub struct Timeline {
 
 /// The event in a few words.
 pub fn subject(event: &Event) -> String {
-    let text = match &event.kind {
-        EventKind::BeforeAgentStart { prompt: text } | EventKind::AgentStop { message: text } => {
-            text.clone()
-        }
-        EventKind::McReady { task, .. } => format!("task {task}"),
-        kind => kind.tool().map_or_else(String::new, |(tool, input)| {
-            let named = Field::Path.text(input).or(Field::Query.text(input)).map(str::to_owned);
-            format!(
-                "{tool}: {}",
-                named.or_else(|| command_line(input)).unwrap_or_else(|| input.to_string())
-            )
-        }),
-    };
+    let tool = event.kind.tool().map(|(tool, _)| format!("{tool}: ")).unwrap_or_default();
+    let text = tool + &calls::words(event);
     let by_subagent = if event.origin.agent.is_some() { "(subagent) " } else { "" };
     format!("{by_subagent}{}", one_line(&text, WIDTH))
-}
-
-/// Numbers a session's calls, so that a call and its result share one.
-#[derive(Default)]
-pub struct Calls {
-    count: usize,
-    /// The ids and numbers of those that await a result.
-    open: VecDeque<(Option<String>, usize)>,
-}
-
-impl Calls {
-    /// Where the event stands.
-    pub fn label(&mut self, event: &Event) -> String {
-        let id = event.id_text();
-        let number = match &event.kind {
-            EventKind::ToolCall { .. } => {
-                self.count += 1;
-                remember(&mut self.open, (id, self.count), MAX_OPEN_CALLS);
-                self.count
-            }
-            EventKind::ToolResult(_) => {
-                let at = self.open.iter().rposition(|(open, _)| *open == id);
-                let opened = at.and_then(|at| self.open.remove(at)).map(|(_, number)| number);
-                self.count += usize::from(opened.is_none());
-                opened.unwrap_or(self.count)
-            }
-            EventKind::BeforeAgentStart { .. } => return "prompt".to_owned(),
-            EventKind::AgentStop { .. } => return "stop".to_owned(),
-            kind => return one_line(kind.name().trim_start_matches("session_"), 20),
-        };
-        format!("call {number}")
-    }
 }
 
 fn indented(text: &str) -> String {
@@ -119,7 +73,7 @@ impl Timeline {
         if self.is_empty() {
             self.title(out)?;
         }
-        let label = self.calls.label(event);
+        let label = calls::label(event, self.calls.number(event));
         self.events += 1;
         if let EventKind::Unknown(name) = &event.kind {
             self.unknown.get_or_insert_with(|| (0, one_line(name, 40))).0 += 1;

@@ -6,6 +6,7 @@ mod answers;
 pub mod check;
 pub mod commands;
 mod dispatch;
+pub mod dormant;
 mod in_force;
 mod opinion;
 mod options;

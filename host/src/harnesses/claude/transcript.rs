@@ -7,7 +7,9 @@ use super::results;
 use crate::events::EventKind;
 use crate::events::json::take;
 use crate::harnesses::hook::text;
-use crate::harnesses::transcript::{Format, MAX_OPEN_CALLS, Recording, blocks, prose, string};
+use crate::harnesses::transcript::{
+    Format, Keep, MAX_OPEN_CALLS, Recording, Tokens, blocks, prose, string,
+};
 use crate::store::session::remember;
 
 /// The output of a command that Claude Code answers itself, such as `/model`.
@@ -22,6 +24,30 @@ const NOT_PROMPTS: [&str; 6] = [
     "<system-reminder>",
     INTERRUPTION,
 ];
+
+const LINE: Keep = Keep::Only(
+    "type timestamp sessionId cwd entrypoint isSidechain agentId attributionAgent requestSessionId \
+     forkedFrom isMeta isCompactSummary isApiErrorMessage subtype content",
+    &[
+        ("message", MESSAGE),
+        ("toolUseResult", Keep::AllBut("originalFile structuredPatch")),
+        ("attachment", Keep::Only("type commandMode isMeta prompt", &[])),
+        ("data", Keep::Only("agentId message", &[])),
+    ],
+);
+const MESSAGE: Keep = Keep::Only(
+    "id model stop_reason",
+    &[
+        ("content", Keep::Only("type text id name input tool_use_id is_error content", &[])),
+        (
+            "usage",
+            Keep::Only(
+                "input_tokens cache_creation_input_tokens cache_read_input_tokens output_tokens",
+                &[],
+            ),
+        ),
+    ],
+);
 
 #[derive(Default)]
 pub struct Claude {
@@ -42,6 +68,7 @@ struct Reply {
     id: String,
     turn: u32,
     has_call: bool,
+    spent: Tokens,
 }
 
 enum Held {
@@ -56,6 +83,10 @@ enum Held {
 impl Format for Claude {
     fn harness(&self) -> &'static str {
         super::NAME
+    }
+
+    fn keeps(&self) -> Keep {
+        LINE
     }
 
     fn read(&mut self, mut line: Value, recording: &mut Recording) {
@@ -184,8 +215,12 @@ impl Claude {
             }
             recording.next_turn();
             let turn = recording.origin.turn.unwrap_or_default();
-            reply = Reply { agent: reply.agent, id: id.to_owned(), turn, has_call: false };
+            reply = Reply { agent: reply.agent, id: id.to_owned(), turn, ..Reply::default() };
         }
+        let cached = "cache_read_input_tokens";
+        let input = ["input_tokens", "cache_creation_input_tokens", cached];
+        let tokens = Tokens::read(&message["usage"], &input, cached, &["output_tokens"]);
+        recording.spend_up_to(tokens, &mut reply.spent);
         for block in blocks.iter_mut().filter(|block| block["type"] == "tool_use") {
             reply.has_call = true;
             recording.call(&string(&block["id"]), &string(&block["name"]), take(block, "/input"));

@@ -9,15 +9,36 @@ use crate::events::EventKind;
 use crate::events::json::{into_text, take};
 use crate::harnesses::hook::text;
 use crate::harnesses::transcript::{
-    Format, MAX_OPEN_CALLS, Recording, blocks, prose, string, time_of,
+    Format, Keep, MAX_OPEN_CALLS, Recording, Tokens, blocks, prose, string, time_of,
 };
 use crate::store::session::remember;
 
 /// Calls that the model's provider or Codex itself answers, and that no hook hears of.
 const HOOKLESS: [&str; 3] = ["web_search_call", "tool_search_call", "image_generation_call"];
 
+const LINE: Keep = Keep::Only("type timestamp ordinal", &[("payload", PAYLOAD)]);
+const PAYLOAD: Keep = Keep::Only(
+    "type id call_id session_id cwd history_mode source approval_policy message result arguments \
+     input namespace name action output last_agent_message subagent_history_start_ordinal turn_id \
+     started_at",
+    &[
+        ("item", Keep::AllBut("formatted_output parsed_cmd duration")),
+        ("usage", USAGE),
+        ("info", Keep::Only("", &[("last_token_usage", USAGE), ("total_token_usage", USAGE)])),
+    ],
+);
+const USAGE: Keep = Keep::Only("input_tokens cached_input_tokens output_tokens", &[]);
+
+fn tokens(usage: &Value) -> Tokens {
+    Tokens::read(usage, &["input_tokens"], "cached_input_tokens", &["output_tokens"])
+}
+
 #[derive(Default)]
 pub struct Codex {
+    /// This version records each reply's tokens, and then tells of them again.
+    has_usage_records: bool,
+    /// The last running total. Codex repeats a count, with this unchanged.
+    counted: Tokens,
     has_begun: bool,
     /// The prompt that no reply has followed yet; some versions record each in two forms.
     fresh_prompt: Option<String>,
@@ -34,6 +55,10 @@ pub struct Codex {
 impl Format for Codex {
     fn harness(&self) -> &'static str {
         super::NAME
+    }
+
+    fn keeps(&self) -> Keep {
+        LINE
     }
 
     fn read(&mut self, line: Value, recording: &mut Recording) {
@@ -75,6 +100,16 @@ impl Codex {
                 recording.set_cwd(&payload["cwd"]);
                 let approval = &payload["approval_policy"];
                 recording.origin.interactive = !approval.is_null() && approval != "never";
+            }
+            "token_usage_record" => {
+                self.has_usage_records = true;
+                recording.spend(tokens(&payload["usage"]));
+            }
+            "token_count" if !self.has_usage_records && payload["info"].is_object() => {
+                let total = tokens(&payload["info"]["total_token_usage"]);
+                if std::mem::replace(&mut self.counted, total) != total {
+                    recording.spend(tokens(&payload["info"]["last_token_usage"]));
+                }
             }
             "compacted" => recording.emit(EventKind::SessionCompact),
             "user_message" => self.prompt(text(&payload, "message"), recording),

@@ -4,7 +4,7 @@ use super::{complete, tool_name};
 use crate::events::EventKind;
 use crate::events::json::take;
 use crate::harnesses::hook::text;
-use crate::harnesses::transcript::{Format, Recording, string};
+use crate::harnesses::transcript::{Format, Keep, Recording, Tokens, string};
 
 /// A result without the paragraph in which it hands on a hook's context.
 fn without_guidance(shown: &str) -> &str {
@@ -12,11 +12,21 @@ fn without_guidance(shown: &str) -> &str {
     before.and_then(|it| it.rsplit_once("\n\n")).map_or(shown, |(own, _)| own)
 }
 
+const LINE: Keep = Keep::Only("type timestamp agentId", &[("data", DATA)]);
+const DATA: Keep = Keep::Only(
+    "context sessionId content toolRequests arguments toolCallId toolName success error usage",
+    &[("result", Keep::Only("content", &[]))],
+);
+
 pub struct Copilot;
 
 impl Format for Copilot {
     fn harness(&self) -> &'static str {
         super::NAME
+    }
+
+    fn keeps(&self) -> Keep {
+        LINE
     }
 
     fn read(&mut self, mut line: Value, recording: &mut Recording) {
@@ -31,6 +41,10 @@ impl Format for Copilot {
                 recording.emit(EventKind::SessionStart { source });
             }
             "session.compaction_complete" => recording.emit(EventKind::SessionCompact),
+            "session.usage_record" => {
+                let (input, output) = (["inputTokens"], ["outputTokens"]);
+                recording.spend(Tokens::read(&data["usage"], &input, "cacheReadTokens", &output))
+            }
             "user.message" if is_main => {
                 recording.emit(EventKind::BeforeAgentStart { prompt: string(&data["content"]) })
             }

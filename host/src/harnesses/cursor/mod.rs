@@ -107,4 +107,12 @@ impl Harness for Adapter {
             && line["message"].get("content").is_some();
         is_message.then(|| Box::new(transcript::Cursor) as _)
     }
+
+    fn transcript_folder(&self, user: &Scope) -> Option<(PathBuf, usize)> {
+        Some((self.folder(user).join("projects"), 4))
+    }
+
+    fn project_of(&self, transcript: &std::path::Path) -> Option<PathBuf> {
+        transcript::project_of(transcript)
+    }
 }

@@ -1,5 +1,7 @@
 //! Cursor's transcripts hold prompts and calls, and no results.
 
+use std::path::{Path, PathBuf};
+
 use serde_json::Value;
 
 use super::neutral_call;
@@ -40,4 +42,27 @@ pub fn last_words(fields: &Value) -> Option<String> {
     let mut lines = tail.lines().rev().filter_map(|line| json::parse(line).ok());
     let mut last = lines.find(|line| line["role"] == "assistant")?;
     Some(prose(&blocks(take(&mut last, "/message/content"))))
+}
+
+/// Cursor names a project's folder after its path, with `-` for all but letters and digits.
+fn slug(name: &str) -> String {
+    let words = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("-")
+}
+
+/// The folder below `above` that the rest of a slug stands for.
+fn folder_of(above: &Path, rest: &str) -> Option<PathBuf> {
+    above.read_dir().ok()?.flatten().find_map(|entry| {
+        let name = Some(slug(&entry.file_name().to_string_lossy())).filter(|it| !it.is_empty())?;
+        match rest.strip_prefix(&name)? {
+            "" => Some(entry.path()).filter(|it| it.is_dir()),
+            rest => folder_of(&entry.path(), rest.strip_prefix('-')?),
+        }
+    })
+}
+
+/// A transcript lies below `SLUG/agent-transcripts`, and does not name its project.
+pub fn project_of(transcript: &Path) -> Option<PathBuf> {
+    let project = transcript.ancestors().find(|it| it.ends_with("agent-transcripts"))?.parent()?;
+    folder_of(Path::new("/"), &slug(project.file_name()?.to_str()?))
 }

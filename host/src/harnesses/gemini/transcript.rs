@@ -6,13 +6,14 @@ use super::{shown, tool_name};
 use crate::events::EventKind;
 use crate::events::json::{into_text, take};
 use crate::harnesses::hook::text;
-use crate::harnesses::transcript::{Format, Recording, blocks, prose};
+use crate::harnesses::transcript::{Format, Recording, Tokens, blocks, prose};
 
 /// A reply is written again, under its id, each time that one of its calls gets further.
 #[derive(Default)]
 pub struct Gemini {
     reply_id: String,
     calls: HashSet<String>,
+    spent: Tokens,
     /// What the reply says, while it has shown no call.
     last_words: Option<String>,
 }
@@ -40,7 +41,11 @@ impl Format for Gemini {
                     self.finish(recording);
                     recording.next_turn();
                     (self.reply_id, self.calls) = (text(&line, "id").to_owned(), HashSet::new());
+                    self.spent = Tokens::default();
                 }
+                let (input, output) = (["input", "tool"], ["output", "thoughts"]);
+                let tokens = Tokens::read(&line["tokens"], &input, "cached", &output);
+                recording.spend_up_to(tokens, &mut self.spent);
                 self.last_words = calls.is_empty().then(|| prose(&content));
                 for call in calls.iter().filter(|it| self.calls.insert(text(it, "id").to_owned())) {
                     let tool = tool_name(text(call, "name"));

@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::events::json::take;
 use crate::events::{EventKind, ToolResult};
 use crate::harnesses::hook::text;
-use crate::harnesses::transcript::{Format, Recording, blocks, prose};
+use crate::harnesses::transcript::{Format, Recording, Tokens, blocks, prose};
 
 /// Begins what the plugin adds to a result.
 const ADDED: &str = "\n\n<harness-host>";
@@ -29,6 +29,9 @@ impl Format for Export {
                 parts.into_iter().partition(|it| it["type"] == "tool");
             texts.retain(|part| part["type"] == "text" && part["synthetic"] != true);
             recording.origin.time = time(&info["time"]["created"]);
+            let used = &info["tokens"];
+            recording.spend(Tokens::read(used, &["input"], "", &["output", "reasoning"]));
+            recording.spend(Tokens::read(&used["cache"], &["read", "write"], "read", &[]));
             if info["summary"] == true {
                 recording.emit(EventKind::SessionCompact);
             } else if info["role"] == "assistant" {

@@ -4,10 +4,21 @@ use serde_json::Value;
 use crate::events::json::take;
 use crate::events::{EventKind, ToolResult};
 use crate::harnesses::hook::text;
-use crate::harnesses::transcript::{Format, Recording, blocks, prose, string, unrecorded_output};
+use crate::harnesses::transcript::{
+    Format, Keep, Recording, Tokens, blocks, prose, string, unrecorded_output,
+};
 
 /// pi's own tools, which give one block of text.
 const ONE_BLOCK_TOOLS: [&str; 7] = ["bash", "read", "edit", "write", "grep", "find", "ls"];
+
+const LINE: Keep = Keep::Only("type timestamp id cwd parentSession", &[("message", MESSAGE)]);
+const MESSAGE: Keep = Keep::Only(
+    "role stopReason toolCallId isError nestedCalls",
+    &[
+        ("content", Keep::Only("type text id name arguments harnessHost", &[])),
+        ("usage", Keep::Only("input cacheRead cacheWrite output", &[])),
+    ],
+);
 
 #[derive(Default)]
 pub struct Pi {
@@ -18,6 +29,10 @@ pub struct Pi {
 impl Format for Pi {
     fn harness(&self) -> &'static str {
         super::NAME
+    }
+
+    fn keeps(&self) -> Keep {
+        LINE
     }
 
     fn read(&mut self, mut line: Value, recording: &mut Recording) {
@@ -41,6 +56,8 @@ impl Format for Pi {
             }
             ("message", "assistant") => {
                 recording.next_turn();
+                let input = ["input", "cacheRead", "cacheWrite"];
+                recording.spend(Tokens::read(&message["usage"], &input, "cacheRead", &["output"]));
                 let stop = text(&message, "stopReason");
                 // The calls of a reply that broke off are never made.
                 blocks.retain(|_| !matches!(stop, "aborted" | "error"));

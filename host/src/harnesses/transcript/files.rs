@@ -11,6 +11,7 @@ use crate::events::lines::JsonLines;
 use crate::events::{EventKind, json};
 use crate::harnesses::{AnyHarness, Scope};
 use crate::store::Folders;
+use crate::text::count;
 
 /// A transcript names its folder within so many lines.
 const OPENING_LINES: usize = 200;
@@ -33,28 +34,47 @@ impl Transcript {
     }
 
     /// A harness may name its folders after projects, but several paths give one name.
-    pub fn is_of_project(&self, workspace: &Path) -> bool {
-        let cwd = opening_lines(&self.path).flatten().find_map(|mut line| {
-            let named = ["/cwd", "/payload/cwd"].map(|pointer| json::take(&mut line, pointer));
-            named.iter().find_map(|cwd| cwd.as_str().map(PathBuf::from))
+    fn cwd(&self) -> Option<PathBuf> {
+        let cwd = self.harness.project_of(&self.path).or_else(|| {
+            opening_lines(&self.path).flatten().find_map(|mut line| {
+                let named = ["/cwd", "/payload/cwd"].map(|pointer| json::take(&mut line, pointer));
+                named.iter().find_map(|cwd| cwd.as_str().map(PathBuf::from))
+            })
         });
-        let cwd = cwd.or_else(|| self.harness.project_of(&self.path));
         cwd.map(|cwd| cwd.canonicalize().unwrap_or(cwd))
-            .is_some_and(|cwd| Folders::owns(workspace, &cwd))
+    }
+
+    pub fn is_of_project(&self, workspace: &Path) -> bool {
+        self.cwd().is_some_and(|cwd| Folders::owns(workspace, &cwd))
+    }
+
+    /// Whether it is of the project in any worktree of its repository.
+    pub fn is_of_repository(&self, folders: &Folders) -> bool {
+        let owned = |cwd: PathBuf| Some(Folders::owns(&folders.workspace_around(&cwd)?, &cwd));
+        self.cwd().and_then(owned).unwrap_or_default()
     }
 }
 
-/// Those of all projects, newest first, without subagents'.
+/// Those of all projects that are plain text, newest first, without subagents'.
 pub fn of_user(folders: &Folders, harnesses: &[AnyHarness]) -> Vec<Transcript> {
-    let mut found = Vec::new();
+    let (mut found, _) = with_compressed(folders, harnesses);
+    found.retain(|it| it.path.extension().is_some_and(|ending| ending == "jsonl"));
+    found
+}
+
+/// As [`of_user`], with the compressed ones, and with the folders that cannot be read.
+pub fn with_compressed(
+    folders: &Folders,
+    harnesses: &[AnyHarness],
+) -> (Vec<Transcript>, Vec<ignore::Error>) {
+    let (mut found, mut faults) = (Vec::new(), Vec::new());
     for harness in harnesses {
-        let Some((folder, depth)) = harness.transcript_folder(&Scope::user(folders)) else {
-            continue;
-        };
+        let folder = harness.transcript_folder(&Scope::user(folders));
+        let Some((folder, depth)) = folder.filter(|(folder, _)| folder.exists()) else { continue };
         let walk =
             ignore::WalkBuilder::new(folder).standard_filters(false).max_depth(Some(depth)).build();
-        let files =
-            walk.flatten().filter(|it| it.path().extension().is_some_and(|it| it == "jsonl"));
+        let entries = walk.filter_map(|entry| entry.map_err(|fault| faults.push(fault)).ok());
+        let files = entries.filter(|it| without_ending(it.path()).is_some());
         found.extend(files.filter_map(|file| {
             let metadata = file.metadata().ok().filter(|it| it.is_file())?;
             Some(Transcript {
@@ -65,6 +85,43 @@ pub fn of_user(folders: &Folders, harnesses: &[AnyHarness]) -> Vec<Transcript> {
         }));
     }
     found.sort_by_key(|transcript| std::cmp::Reverse(transcript.changed));
+    (found, faults)
+}
+
+/// The sessions at some paths.
+#[derive(Default)]
+pub struct Found {
+    pub sessions: Vec<PathBuf>,
+    /// Folders that cannot be read, or have no session.
+    pub faults: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+/// Each file that is named, and the sessions in each folder.
+pub fn at(paths: &[PathBuf]) -> Found {
+    let mut found = Found::default();
+    for named in paths {
+        if !named.is_dir() {
+            found.sessions.push(named.clone());
+            continue;
+        }
+        let (before, mut others) = (found.sessions.len(), Vec::new());
+        for file in under(named) {
+            match file {
+                Ok(file) if holds_no_session(&file) => others.push(file),
+                Ok(file) => found.sessions.push(file),
+                Err(error) => found.faults.push(format!("cannot read {error}")),
+            }
+        }
+        if let Some(first) = others.first() {
+            let (files, first) = (count(others.len(), "file"), first.display());
+            found.warnings.push(format!("passed over {files} with no session, such as {first}"));
+        }
+        if found.sessions.len() == before {
+            let folder = named.display();
+            found.faults.push(format!("{folder} has no session in a .jsonl or .jsonl.zst file"));
+        }
+    }
     found
 }
 
@@ -107,7 +164,7 @@ fn has_transcript(stem: &Path) -> bool {
 }
 
 /// The `.jsonl` and `.jsonl.zst` files at any depth, by name. A session's subagents go with it, and are left out.
-pub fn under(folder: &Path) -> impl Iterator<Item = Result<PathBuf, ignore::Error>> + use<> {
+fn under(folder: &Path) -> impl Iterator<Item = Result<PathBuf, ignore::Error>> + use<> {
     let mut walk = ignore::WalkBuilder::new(folder);
     walk.standard_filters(false).sort_by_file_name(Ord::cmp).filter_entry(|entry| {
         entry.file_name() != SUBAGENTS || !entry.path().parent().is_some_and(has_transcript)

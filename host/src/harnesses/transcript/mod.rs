@@ -1,11 +1,15 @@
 //! Turns the lines of a recorded session into events, whichever program wrote them.
 
+pub mod calls;
 mod compressed;
 pub mod files;
 mod job_log;
+mod keep;
+mod lines;
 pub mod replay;
 #[cfg(test)]
 mod tests;
+mod tokens;
 
 use std::collections::VecDeque;
 use std::hash::Hash;
@@ -14,6 +18,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::Value;
 
+pub use self::keep::Keep;
+use self::keep::Parser;
+pub use self::tokens::Tokens;
 use crate::events::{Event, EventKind, Origin, ToolResult};
 use crate::store::ledger::digest;
 use crate::store::session::remember;
@@ -22,6 +29,10 @@ use crate::store::session::remember;
 /// same tool names, inputs and outputs. Lines that it does not know give no event.
 pub trait Format {
     fn harness(&self) -> &'static str;
+    /// The parts of a line that `read` looks at, with `timestamp`. A replay parses no others.
+    fn keeps(&self) -> Keep {
+        Keep::All
+    }
     fn read(&mut self, line: Value, recording: &mut Recording);
     /// The file is at its end, so what waited for a later line is given now.
     fn finish(&mut self, _recording: &mut Recording) {}
@@ -31,6 +42,8 @@ pub trait Format {
 #[derive(Default)]
 pub struct Reader {
     format: Option<Box<dyn Format>>,
+    /// For the lines that follow.
+    parser: Parser,
     recording: Recording,
 }
 
@@ -47,6 +60,7 @@ impl Reader {
 
     /// The events that were held back for a line that will not come.
     pub fn finish(&mut self) -> Vec<Event> {
+        self.recording.spent_at.clear();
         self.format.iter_mut().for_each(|format| format.finish(&mut self.recording));
         std::mem::take(&mut self.recording.events)
     }
@@ -58,7 +72,9 @@ impl Reader {
         );
         if self.format.is_none() {
             self.format = recognise(&line);
+            self.parser = self.format.as_ref().map_or(Keep::All, |format| format.keeps()).into();
         }
+        self.recording.spent_at.clear();
         let Some(format) = &mut self.format else {
             // A transcript may open with bookkeeping of ever new types.
             let is_bookkeeping =
@@ -98,6 +114,9 @@ pub struct Recording {
     open: VecDeque<OpenCall>,
     events: Vec<Event>,
     unread_calls: usize,
+    spent: Tokens,
+    /// What had been spent at each of the last line's events.
+    spent_at: Vec<Tokens>,
 }
 
 struct OpenCall {
@@ -109,7 +128,23 @@ struct OpenCall {
 
 impl Recording {
     pub fn emit(&mut self, kind: EventKind) {
-        self.events.push(Event::new(kind, self.origin.clone()));
+        self.push(Event::new(kind, self.origin.clone()));
+    }
+
+    fn push(&mut self, event: Event) {
+        self.events.push(event);
+        self.spent_at.push(self.spent);
+    }
+
+    pub fn spend(&mut self, tokens: Tokens) {
+        self.spent = self.spent + tokens;
+    }
+
+    /// For a reply that is recorded several times, each with its tokens so far. `told` is what it has spent.
+    pub fn spend_up_to(&mut self, tokens: Tokens, told: &mut Tokens) {
+        let more = tokens - *told;
+        *told = *told + more;
+        self.spend(more);
     }
 
     pub fn set_cwd(&mut self, cwd: &Value) {
@@ -150,8 +185,7 @@ impl Recording {
 
     fn open(&mut self, id: &str, tool: &str, input: Value, origin: Option<Origin>) {
         let call = EventKind::ToolCall { tool: tool.to_owned(), input: input.clone() };
-        self.events
-            .push(Event::new(call, origin.as_ref().unwrap_or(&self.origin).clone()).with_id(id));
+        self.push(Event::new(call, origin.as_ref().unwrap_or(&self.origin).clone()).with_id(id));
         let result = ToolResult { tool: tool.to_owned(), input, ..ToolResult::default() };
         remember(&mut self.open, OpenCall { id: id.to_owned(), result, origin }, MAX_OPEN_CALLS);
     }
@@ -176,7 +210,7 @@ impl Recording {
     fn close(&mut self, call: OpenCall) {
         let origin = call.origin.unwrap_or_else(|| self.origin.clone());
         let origin = Origin { time: self.origin.time, ..origin };
-        self.events.push(Event::new(EventKind::ToolResult(call.result), origin).with_id(&call.id));
+        self.push(Event::new(EventKind::ToolResult(call.result), origin).with_id(&call.id));
     }
 }
 

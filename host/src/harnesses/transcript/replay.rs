@@ -1,16 +1,17 @@
 //! Streams one recorded session with its subagents, and plays it to a host in the session's own workspace.
 
+use std::collections::VecDeque;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 
-use super::{Reader, compressed, files};
+use super::lines::Lines;
+use super::{Reader, Tokens, compressed, files};
 use crate::Host;
-use crate::events::lines::JsonLines;
 use crate::events::{Event, Verdict};
 use crate::store::Folders;
 
@@ -18,9 +19,11 @@ use crate::store::Folders;
 struct Events {
     file: PathBuf,
     /// `None` at the end.
-    lines: Option<JsonLines<Box<dyn Read>>>,
+    lines: Option<Lines>,
     reader: Reader,
-    ready: std::vec::IntoIter<Event>,
+    /// Each with what had been spent by then.
+    ready: VecDeque<(Event, Tokens)>,
+    spent: Tokens,
 }
 
 fn cannot_read(file: &Path) -> String {
@@ -35,29 +38,43 @@ impl Events {
             File::open(file).and_then(compressed::plain)
         };
         Ok(Self {
-            lines: Some(JsonLines::new(source.with_context(|| cannot_read(file))?).or_document()),
+            lines: Some(source.and_then(Lines::new).with_context(|| cannot_read(file))?),
             file: file.to_owned(),
             reader: Reader::default(),
-            ready: Vec::new().into_iter(),
+            ready: VecDeque::new(),
+            spent: Tokens::default(),
         })
     }
 
     /// Reads lines until an event is ready, or the file is at its end.
     fn fill(&mut self) -> Result<()> {
-        while let Some(lines) = self.lines.as_mut().filter(|_| self.ready.len() == 0) {
-            match lines.next() {
-                Some(Ok(line)) => {
+        while let Some(lines) = self.lines.as_mut().filter(|_| self.ready.is_empty()) {
+            match lines.next(&self.reader.parser) {
+                Ok(Some(line)) => {
                     let events = line.value.and_then(|value| self.reader.read(value));
                     let place = || format!("{}: line {}", self.file.display(), line.number);
-                    self.ready = events.with_context(place)?.into_iter();
+                    self.make_ready(events.with_context(place)?);
                 }
                 end => {
-                    (self.lines, self.ready) = (None, self.reader.finish().into_iter());
-                    end.transpose().with_context(|| cannot_read(&self.file))?;
+                    let events = self.reader.finish();
+                    self.make_ready(events);
+                    self.lines = None;
+                    end.with_context(|| cannot_read(&self.file))?;
                 }
             }
         }
         Ok(())
+    }
+
+    fn make_ready(&mut self, events: Vec<Event>) {
+        let mut spent = self.reader.recording.spent_at.iter().copied();
+        self.ready.extend(events.into_iter().map(|it| (it, spent.next().unwrap_or_default())));
+    }
+
+    fn pop(&mut self) -> Option<Event> {
+        let (event, spent) = self.ready.pop_front().unzip();
+        self.spent = spent.unwrap_or(self.reader.recording.spent);
+        event
     }
 }
 
@@ -68,6 +85,7 @@ pub struct Session {
     /// The subagents that are yet to begin, the latest first.
     waiting: Vec<(Timestamp, PathBuf)>,
     unread_by_subagents: usize,
+    spent_by_subagents: Tokens,
 }
 
 impl Session {
@@ -79,7 +97,8 @@ impl Session {
             subagents.map(|file| (files::began(&file).unwrap_or(Timestamp::MAX), file)).collect();
         waiting.sort_by(|a, b| b.cmp(a));
         main.reader.recording.has_subagent_files = !waiting.is_empty();
-        Ok(Self { main, subagent: None, waiting, unread_by_subagents: 0 })
+        let spent_by_subagents = Tokens::default();
+        Ok(Self { main, subagent: None, waiting, unread_by_subagents: 0, spent_by_subagents })
     }
 
     /// The harness whose transcript this is, once an event has been read.
@@ -97,24 +116,31 @@ impl Session {
         self.main.reader.recording.unread_calls + self.unread_by_subagents
     }
 
+    /// The tokens that all its agents had spent at the last event, or at the end.
+    pub fn spent(&self) -> Tokens {
+        let by_subagent = self.subagent.as_ref().map(|it| it.spent).unwrap_or_default();
+        self.main.spent + self.spent_by_subagents + by_subagent
+    }
+
     fn read(&mut self) -> Result<Option<Event>> {
         loop {
             if let Some(subagent) = &mut self.subagent {
                 subagent.fill()?;
-                if let Some(event) = subagent.ready.next() {
+                if let Some(event) = subagent.pop() {
                     return Ok(Some(event));
                 }
                 self.unread_by_subagents += subagent.reader.recording.unread_calls;
+                self.spent_by_subagents = self.spent_by_subagents + subagent.spent;
                 self.subagent = None;
             }
             self.main.fill()?;
-            let next = self.main.ready.as_slice().first();
+            let next = self.main.ready.front();
             let is_due = |(began, _): &mut (Timestamp, PathBuf)| {
-                next.is_none_or(|event| event.origin.time > Some(*began))
+                next.is_none_or(|(event, _)| event.origin.time > Some(*began))
             };
             match self.waiting.pop_if(is_due) {
                 Some((_, file)) => self.subagent = Some(Events::open(&file)?),
-                None => return Ok(self.main.ready.next()),
+                None => return Ok(self.main.pop()),
             }
         }
     }
@@ -138,6 +164,10 @@ pub struct Player {
 impl Player {
     pub fn new(host: Host) -> Self {
         Self { own: host.folders.clone(), host, has_moved: false }
+    }
+
+    pub fn host(&self) -> &Host {
+        &self.host
     }
 
     pub fn workspace(&self) -> &Path {

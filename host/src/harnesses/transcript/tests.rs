@@ -1,10 +1,11 @@
+use std::path::Path;
 use std::sync::LazyLock;
 
 use proptest::prelude::*;
 use proptest::sample::Index;
 use serde_json::{Value, json};
 
-use super::Reader;
+use super::{Parser, Reader, Tokens, files};
 use crate::events::mutation::{json_lines, mutated, mutations, seeded};
 use crate::events::{Event, EventKind};
 
@@ -66,4 +67,29 @@ proptest! {
         lines.insert(at, later);
         prop_assert_eq!(events(lines), expected);
     }
+}
+
+/// A transcript's events and tokens, with each line parsed whole or only as far as its format says.
+fn replayed(text: &str, is_whole: bool) -> (Vec<Event>, Tokens) {
+    let (mut reader, mut events) = (Reader::default(), Vec::new());
+    for line in text.lines() {
+        let parser = if is_whole { &Parser::All } else { &reader.parser };
+        events.extend(parser.parse(line).and_then(|it| reader.read(it).ok()).unwrap_or_default());
+    }
+    events.extend(reader.finish());
+    (events, reader.recording.spent)
+}
+
+#[test]
+fn no_format_reads_what_it_does_not_keep() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let folders = ["tests/cli/fixtures", "examples/sessions"].map(|folder| root.join(folder));
+    let mut with_tokens = 0;
+    for file in files::at(&folders).sessions {
+        let Ok(text) = std::fs::read_to_string(&file) else { continue };
+        let whole = replayed(&text, true);
+        with_tokens += usize::from(whole.1.total() > 0);
+        assert_eq!(replayed(&text, false), whole, "{}", file.display());
+    }
+    assert!(with_tokens >= 5, "{with_tokens}");
 }
