@@ -30,6 +30,8 @@ pub struct Row {
     pub has_failed: bool,
     /// How a failed call's output ends.
     pub ending: Option<String>,
+    /// The last ending that is shown is its own too.
+    pub fails_as_before: bool,
     pub findings: Vec<Shown>,
     /// The calls that are left out before it.
     pub gap: usize,
@@ -126,10 +128,13 @@ impl Excerpt {
         while !self.held.is_empty() {
             self.let_go(quoter);
         }
-        let mut last = None;
-        let rows = self.rows.into_iter().map(|((call, _), row)| {
-            let gap = last.replace(call).map_or(0, |last: usize| call.saturating_sub(last + 1));
-            Row { gap, ..row }
+        let (mut last, mut last_ending) = (None, None);
+        let rows = self.rows.into_iter().map(|((call, _), mut row)| {
+            row.gap = last.replace(call).map_or(0, |last: usize| call.saturating_sub(last + 1));
+            row.fails_as_before =
+                row.ending.take_if(|it| Some(&*it) == last_ending.as_ref()).is_some();
+            last_ending = row.ending.clone().or(last_ending.take());
+            row
         });
         rows.collect()
     }

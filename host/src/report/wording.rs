@@ -5,7 +5,7 @@ use super::summary::{Session, Summary};
 use crate::harnesses;
 use crate::text::listed;
 
-pub const WOULD_HAVE: &str = "the policy is off or only observes; this is what it would have said.";
+pub const WOULD_HAVE: &str = "the policy is off or only observes, so it told nobody.";
 pub const UNSURE: &str = "it depends on the files then, which a replay cannot know.";
 
 /// "12,345".

@@ -30,6 +30,8 @@ function drawStrip(strip) {
     calls.append(call);
     number += 1;
   }
+  // A short session's marks are drawn wider.
+  calls.style.setProperty("--calls", calls.children.length);
   strip.append(rows, calls);
 }
 
@@ -97,12 +99,4 @@ more.addEventListener("click", () => {
   first.focus();
 });
 
-// A cell that spans hidden columns would bring them back.
-const narrow = matchMedia("(max-width: 46rem)");
-function spanColumns() {
-  const columns = headers.filter((header) => header.offsetWidth > 0).length;
-  for (const cell of table.querySelectorAll(".detail > td")) cell.colSpan = columns;
-}
-narrow.addEventListener("change", spanColumns);
 show(PAGE_LENGTH);
-spanColumns();

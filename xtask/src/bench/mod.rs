@@ -6,6 +6,7 @@ pub mod hook;
 mod house_rules;
 mod paths;
 mod plan;
+mod report;
 mod safety;
 mod serve;
 
@@ -26,6 +27,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("safety", safety::harmless_call),
     ("serve", serve::latency),
     ("run", serve::replay_memory),
+    ("report", report::beside_python),
     ("paths", paths::resolve),
     ("check", check::beside_agnix),
     ("plan", plan::check),
