@@ -34,6 +34,10 @@ pub const TIME_PER_MB: Duration = Duration::from_secs(1);
 pub const COMMAND_TIME: Duration = Duration::from_secs(20);
 /// All that `git` may take for one event.
 pub const GIT_TIME: Duration = Duration::from_secs(5);
+/// One run of `git` for a shared set, where nobody is there to interrupt it.
+pub const FETCH_TIME: Duration = Duration::from_secs(300);
+/// The settings files and the components of one shared set, each.
+pub const SHARED_FILES: usize = 256;
 /// How long a policy that writes waits for another.
 pub const LOCK_WAIT: Duration = Duration::from_secs(4);
 

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use super::{Global, harness_name, output};
 use crate::events::json;
 use crate::harnesses::{self, AnyHarness};
-use crate::limits;
+use crate::{Options, limits};
 
 fn hooked() -> impl Iterator<Item = AnyHarness> {
     harnesses::ALL.iter().copied().filter(|harness| harness.protocol().is_some())
@@ -42,7 +42,7 @@ impl Hook {
             .take(limits::EVENT as u64 + 1)
             .read_to_end(&mut input)
             .context("cannot read the hook's input")?;
-        if harnesses::is_disabled() {
+        if harnesses::is_wholly_disabled() {
             return Ok(ExitCode::SUCCESS);
         }
         ensure!(
@@ -53,7 +53,8 @@ impl Hook {
         let payload =
             json::parse(&crate::text::decode(&input)).context("cannot read the hook's input")?;
         drop(input);
-        if let Some(reply) = harnesses::hook::answer(self.harness, payload, global.options())? {
+        let options = Options { managed_only: harnesses::is_disabled(), ..global.options() };
+        if let Some(reply) = harnesses::hook::answer(self.harness, payload, options)? {
             output::print_json(&reply)?;
         }
         Ok(ExitCode::SUCCESS)

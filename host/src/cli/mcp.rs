@@ -20,7 +20,11 @@ pub struct Mcp {}
 
 impl Mcp {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        let host = Host::open(Options { one_shot: false, ..global.options().harness("mcp") })?;
+        let host = Host::open(Options {
+            one_shot: false,
+            managed_only: harnesses::is_disabled(),
+            ..global.options().harness("mcp")
+        })?;
         host.plan.errors.iter().for_each(|error| output::error(error));
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let served = runtime.block_on(async {
@@ -63,8 +67,7 @@ impl ServerHandler for Tools {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools =
-            if harnesses::is_disabled() { Vec::new() } else { self.with_host(Host::tools).await? };
+        let tools = self.with_host(Host::tools).await?;
         let tools = tools.into_iter().map(|tool| {
             Tool::new(tool.name, tool.description, rmcp::model::object(tool.parameters))
         });

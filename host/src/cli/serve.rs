@@ -8,7 +8,7 @@ use super::{Global, output};
 use crate::events::Origin;
 use crate::events::json::Fields;
 use crate::events::lines::JsonLines;
-use crate::{Event, Host, Options};
+use crate::{Event, Host, Options, Verdict, harnesses};
 
 /// Stay resident: an event a line in, a verdict a line out
 ///
@@ -25,6 +25,7 @@ impl Serve {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
         let mut host = Host::open(Options {
             one_shot: false,
+            managed_only: harnesses::is_disabled(),
             ..global.options().harness(self.harness).dialogs()
         })?;
         host.plan.errors.iter().for_each(|error| output::error(error));
@@ -73,6 +74,10 @@ fn answer(host: &mut Host, message: Value) -> Result<Value> {
                 &question,
                 answer,
             )?)?
+        }
+        _ if harnesses::is_wholly_disabled() => {
+            let event = Event::read(message)?.kind.name().to_owned();
+            serde_json::to_value(Verdict { event, ..Verdict::default() })?
         }
         _ => serde_json::to_value(host.handle(&Event::read(message)?))?,
     })

@@ -1,11 +1,11 @@
-use std::io::Write;
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{Global, output};
 use crate::config::trust::{Trust as Acceptance, Version};
-use crate::config::{ConfigFile, Inputs};
+use crate::config::{ConfigFile, Inputs, shared};
 use crate::text::printable;
 
 /// Accept this project's configuration and components as they are now
@@ -74,12 +74,26 @@ impl Trust {
         Acceptance::accept(&folders, &project, acceptance)?;
         writeln!(out, "trusted {shown}")?;
         out.flush()?;
+        for fetched in shared::fetch_missing(&folders) {
+            fetched.map_or_else(|error| output::warn(&format!("{error:#}")), |it| output::say(&it));
+        }
         // Compiles the new components, so that no hook has to.
         let host = crate::Host::open(global.options())?;
         let broken = host.plan.policies.iter().filter_map(|policy| {
             Some(format!("the policy {} cannot be used: {}", policy.name, policy.broken.as_ref()?))
         });
-        host.plan.errors.iter().cloned().chain(broken).for_each(|fault| output::warn(&fault));
+        let faults = host.plan.errors.iter().chain(&host.plan.untrusted);
+        faults.cloned().chain(broken).for_each(|fault| output::warn(&fault));
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// The user's answer; none where there is no terminal to ask at.
+pub fn confirm(question: &str) -> io::Result<Option<bool>> {
+    if !io::stdin().is_terminal() {
+        return Ok(None);
+    }
+    write!(io::stderr(), "{question} [y/N] ")?;
+    let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
+    Ok(Some(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")))
 }

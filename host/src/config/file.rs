@@ -21,6 +21,11 @@ pub struct Config {
     /// The file's format; 1 by default.
     #[serde(rename = "version")]
     pub _version: Option<u32>,
+    /// The least version of harness-host that this configuration needs, such as `0.2.0`.
+    #[serde(rename = "minVersion")]
+    pub _min_version: Option<String>,
+    /// Shared sets of rules, which this file lies over. `harness-host extend` adds one.
+    pub extends: Vec<SharedSet>,
     /// Bundled policies by their names, and others by any name.
     pub policies: BTreeMap<String, PolicyConfig>,
     /// The model that policies may put questions to. There is none by default.
@@ -31,6 +36,16 @@ pub struct Config {
     pub wrappers: Vec<String>,
     /// Where the `wiki` commands work.
     pub wiki: Option<Wiki>,
+}
+
+/// The harness folder of a git repository.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SharedSet {
+    /// The repository, as `git clone` takes it.
+    pub url: String,
+    /// A branch, a tag or a commit.
+    pub rev: String,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]

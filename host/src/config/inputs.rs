@@ -5,8 +5,8 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::plan::{Plan, file_stamp};
-use super::resolve::{Sources, resolve};
-use super::{ConfigFile, in_force, last_good, trust};
+use super::resolve::resolve;
+use super::{ConfigFile, Owner, in_force, last_good, trust};
 use crate::sandbox::{self, Runtime};
 use crate::store::{Folders, PLAIN_HARNESS_DIR, disk, harness_dir_in, is_settings_file};
 use crate::{assets, limits, text};
@@ -36,6 +36,14 @@ fn files_in(folder: &Path) -> Files {
         }
         Err(_) => return Files::from([(CONFIG_FILE.to_owned(), read(folder.join(CONFIG_FILE)))]),
     };
+    files_among(entries, read)
+}
+
+/// Those of a folder's entries that are configuration, or were meant to be.
+pub fn files_among(
+    entries: impl Iterator<Item = PathBuf>,
+    mut read: impl FnMut(PathBuf) -> (PathBuf, Result<String, String>),
+) -> Files {
     let mut files = Files::new();
     // An editor's lock file may be named after the file that it edits.
     for (name, path) in
@@ -55,11 +63,31 @@ fn files_in(folder: &Path) -> Files {
     files
 }
 
+/// The project's files, and those that `--config` names in their place.
+fn project_and_chosen(folders: &Folders) -> [(Owner, Files); 2] {
+    let mut project = files_in(&folders.harness_dir);
+    // Neither a new harness folder nor a new worktree, which lacks what is not committed, turns a rule off.
+    let plain = folders.workspace.join(PLAIN_HARNESS_DIR);
+    let main =
+        (folders.repository != folders.workspace).then(|| harness_dir_in(&folders.repository));
+    for folder in [plain].into_iter().chain(main).filter(|it| *it != folders.harness_dir) {
+        project = files_in(&folder).into_iter().chain(project).collect();
+    }
+    let mut chosen = Files::new();
+    if let Some(file) = &folders.chosen_config {
+        let name = if is_settings_file(file) { name_of(file) } else { CONFIG_FILE.to_owned() };
+        chosen.extend(
+            file.parent().filter(|_| name == CONFIG_FILE).map(files_in).unwrap_or_default(),
+        );
+        chosen.insert(name, read(file.clone()));
+        project.retain(|name, _| !chosen.contains_key(name));
+    }
+    [(Owner::Project, project), (Owner::Chosen, chosen)]
+}
+
 pub struct Inputs {
-    user: Files,
-    project: Files,
-    /// What `--config` names, in place of the project's files of those names.
-    chosen: Files,
+    /// From the lowest layer.
+    owned: Vec<(Owner, Files)>,
     with_bundled: bool,
     /// Changes whenever the files do.
     pub stamp: Vec<u8>,
@@ -67,44 +95,39 @@ pub struct Inputs {
 
 impl Inputs {
     pub fn read(folders: &Folders, with_bundled: bool) -> Self {
-        let (user, mut project) =
-            (files_in(&folders.user_config_dir), files_in(&folders.harness_dir));
-        // Neither a new harness folder nor a new worktree, which lacks what is not committed, turns a rule off.
-        let plain = folders.workspace.join(PLAIN_HARNESS_DIR);
-        let main =
-            (folders.repository != folders.workspace).then(|| harness_dir_in(&folders.repository));
-        for folder in [plain].into_iter().chain(main).filter(|it| *it != folders.harness_dir) {
-            project = files_in(&folder).into_iter().chain(project).collect();
+        let managed = folders.managed_dirs.iter().enumerate();
+        let mut owned: Vec<_> =
+            managed.map(|(at, folder)| (Owner::Managed(at), files_in(folder))).collect();
+        if !folders.is_managed_only {
+            owned.push((Owner::User, files_in(&folders.user_config_dir)));
+            owned.extend(project_and_chosen(folders));
         }
-        let mut chosen = Files::new();
-        if let Some(file) = &folders.chosen_config {
-            let name = if is_settings_file(file) { name_of(file) } else { CONFIG_FILE.to_owned() };
-            chosen.extend(
-                file.parent().filter(|_| name == CONFIG_FILE).map(files_in).unwrap_or_default(),
-            );
-            chosen.insert(name, read(file.clone()));
-            project.retain(|name, _| !chosen.contains_key(name));
-        }
-
         let bundled = assets::COMPONENTS.iter().filter(|_| with_bundled);
         let hashes: Vec<&str> = bundled.map(|bundled| bundled.sha256).collect();
         let trusted = file_stamp(&trust::file(folders));
-        let stamp = postcard::to_stdvec(&(&user, &project, &chosen, hashes, trusted));
+        let stamp = postcard::to_stdvec(&(&owned, hashes, trusted));
         // Only a path that is not UTF-8 fails.
-        let stamp =
-            stamp.unwrap_or_else(|_| format!("{user:?}{project:?}{chosen:?}{trusted:?}").into());
-        Self { user, project, chosen, with_bundled, stamp }
+        let stamp = stamp.unwrap_or_else(|_| format!("{owned:?}{trusted:?}").into());
+        Self { owned, with_bundled, stamp }
+    }
+
+    /// The owners that have any files.
+    pub fn all(&self, folders: &Folders) -> impl Iterator<Item = (Owner, ConfigFile)> {
+        self.owned.iter().filter_map(move |(owner, _)| Some((*owner, self.of(*owner, folders)?)))
+    }
+
+    pub fn of(&self, owner: Owner, folders: &Folders) -> Option<ConfigFile> {
+        let (_, files) = self.owned.iter().find(|(whose, _)| *whose == owner)?;
+        ConfigFile::of(&owner.config(folders), files)
     }
 
     pub fn user(&self, folders: &Folders) -> Option<ConfigFile> {
-        ConfigFile::of(&folders.user_config(), &self.user)
+        self.of(Owner::User, folders)
     }
 
     /// Or the file that stands in its place.
     pub fn project(&self, folders: &Folders) -> Option<ConfigFile> {
-        let files =
-            if self.chosen.contains_key(CONFIG_FILE) { &self.chosen } else { &self.project };
-        ConfigFile::of(&folders.project_config(), files)
+        self.of(if is_replaced(&self.owned) { Owner::Chosen } else { Owner::Project }, folders)
     }
 
     /// `is_live` lets it keep, in the state folder, what later plans fall back on.
@@ -117,6 +140,7 @@ impl Inputs {
                 &folders.chosen_config,
                 &folders.state_dir,
                 is_live,
+                folders.is_managed_only,
                 self.with_bundled
             )
         );
@@ -141,43 +165,38 @@ impl Inputs {
     }
 
     fn make_plan(&self, folders: &Folders, runtime: &Runtime, is_live: bool) -> Plan {
-        let resolve = |user, project| {
-            let sources = Sources {
-                user,
-                project,
-                chosen: &self.chosen,
-                with_bundled: self.with_bundled,
-                is_live,
-            };
-            resolve(&sources, folders, runtime)
+        let resolve = |owned| resolve(owned, folders, runtime, self.with_bundled, is_live);
+        let mut resolved = resolve(&self.owned);
+        let mend = |(owner, files): &(Owner, Files)| match owner {
+            Owner::Chosen => (*owner, files.clone()),
+            _ => (*owner, last_good::mend(folders, files, &resolved.faulty, is_live)),
         };
-        let mut resolved = resolve(&self.user, &self.project);
-        let [user, project] = [&self.user, &self.project]
-            .map(|files| last_good::mend(folders, files, &resolved.faulty, is_live));
-        if user != self.user || project != self.project {
+        let mended: Vec<_> = self.owned.iter().map(mend).collect();
+        if mended != self.owned {
             let Plan { mut errors, errors_block, .. } = resolved.plan;
             errors
                 .last_mut()
                 .into_iter()
                 .for_each(|last| *last += " (the last good version stays in force)");
-            resolved = resolve(&user, &project);
+            resolved = resolve(&mended);
             (resolved.plan.errors, resolved.plan.errors_block) = (errors, errors_block);
         }
-        let paths = self
-            .user
-            .values()
-            .chain(self.project.values())
-            .chain(self.chosen.values())
-            .map(|(path, _)| path);
+        let paths = self.owned.iter().flat_map(|(_, files)| files.values()).map(|(path, _)| path);
         let components =
             resolved.plan.policies.iter().filter_map(|policy| policy.source.file.as_ref());
         let both_ways =
             |path: &PathBuf| [path.clone(), path.canonicalize().unwrap_or_else(|_| path.clone())];
-        let files = paths.chain(components).flat_map(both_ways).collect();
+        let files =
+            paths.chain(components).chain(&resolved.plan.files).flat_map(both_ways).collect();
         Plan {
             files,
             rules_in_force: in_force::keep(folders, &resolved.rules, is_live),
             ..resolved.plan
         }
     }
+}
+
+/// Whether `--config` names a file in place of the project's `config.json`.
+pub fn is_replaced(owned: &[(Owner, Files)]) -> bool {
+    owned.iter().any(|(owner, files)| *owner == Owner::Chosen && files.contains_key(CONFIG_FILE))
 }

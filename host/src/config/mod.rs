@@ -1,5 +1,7 @@
-//! Reads the user's and the project's configuration, and works out which policies run, and how.
+//! Reads the configuration's layers, and works out which policies run, and how.
 
+#[cfg(feature = "cli")]
+pub mod editor;
 pub mod file;
 mod in_force;
 mod inputs;
@@ -7,24 +9,33 @@ mod inputs;
 pub mod json_text;
 mod jsonc;
 mod last_good;
-mod layers;
+mod layer;
+mod merge;
+mod pins;
 mod plan;
 mod policy;
 mod read;
+mod remote;
 mod resolve;
 pub mod schema;
 mod settings_file;
+pub mod shared;
+mod standing;
 pub mod trust;
+mod version;
 
 pub use file::{Level, Mode, OnFailure};
 pub use in_force::{lost_rules, note_in_force};
 pub use inputs::Inputs;
-pub use plan::{Plan, Policy};
+pub use layer::Owner;
+pub use plan::{Origin, Plan, Policy};
 pub use read::ConfigFile;
 
-/// The host's own commands, which no policy may be named after.
+/// Commands that came after release 1. A policy that has such a name keeps it; no new one gets it.
+pub const LATER_COMMANDS: &[&str] = &["allow", "extend", "init", "report"];
+
+/// The host's first commands, which no policy may be named after.
 pub const RESERVED_NAMES: &[&str] = &[
-    "allow",
     "ask-model",
     "check",
     "completions",

@@ -1,10 +1,11 @@
 //! The outcome of configuration: which policies run, and how.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::shared::Pinned;
 use super::{Level, Mode, OnFailure};
 use crate::model::Model;
 use crate::sandbox::grants::Grants;
@@ -20,18 +21,26 @@ pub struct Plan {
     pub errors: Vec<String>,
     /// A part at fault has `"onFailure": "block"`.
     pub errors_block: bool,
-    /// What waits until the project is trusted.
+    /// All that waits for the user to act, a line each: what lacks trust, and `unmet`.
     pub untrusted: Option<String>,
-    /// The policies among that.
+    /// Part of the project's own files waits for `trust`.
+    pub project_waits: bool,
+    /// The policies that wait for trust.
     pub waiting_policies: Vec<String>,
-    /// Each path at which a component was sought, and what was there.
+    /// What the configuration needs and this machine lacks, such as a shared set or a later host. It stops nobody.
+    pub unmet: Vec<String>,
+    /// What has no effect, since it would loosen the managed layer.
+    pub overruled: Option<String>,
+    /// Each path at which a component or a shared set was sought, and what was there.
     pub components: Vec<(PathBuf, Option<FileStamp>)>,
     pub model: Option<Model>,
     /// The words that a tracker's command begins with.
     pub ready_command: Vec<String>,
     pub wrappers: Vec<String>,
+    /// `wiki.folder`, from the uppermost layer that is trusted.
+    pub wiki_folder: Option<String>,
     /// What the rules were read from, as named and with links resolved.
-    pub files: std::collections::BTreeSet<PathBuf>,
+    pub files: BTreeSet<PathBuf>,
     /// A digest, for `lost_rules`.
     pub rules_in_force: u32,
 }
@@ -60,11 +69,42 @@ pub struct Policy {
     pub rules: BTreeMap<String, Level>,
     pub ignore: Vec<(String, Vec<String>)>,
     pub routes: Routes,
+    /// What each layer says of it, from the lowest.
+    pub origins: Vec<Origin>,
+    pub managed: Option<Managed>,
+}
+
+/// One layer's part in a policy.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Origin {
+    /// Its owner's name.
+    pub layer: String,
+    /// The folder of its files, unless it is a shared set.
+    pub folder: Option<String>,
+    pub shared: Option<Pinned>,
+    /// The rules that it adds.
+    pub rules: Vec<String>,
+    /// The other keys that it sets.
+    pub keys: Vec<String>,
+}
+
+/// The managed layer has turned the policy on.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Managed {
+    /// The rules that weaker layers have added, which remain theirs to lift.
+    pub open: BTreeSet<String>,
+    /// The policy without the weaker layers, for when what they add makes it fail.
+    pub alone: Option<Box<Policy>>,
 }
 
 impl Policy {
     pub fn fails_closed(&self) -> bool {
         self.on_failure == OnFailure::Block
+    }
+
+    /// Whether neither a person nor a comment in a file can lift the rule.
+    pub fn is_managed(&self, rule: &str) -> bool {
+        self.managed.as_ref().is_some_and(|managed| !managed.open.contains(rule))
     }
 }
 

@@ -1,13 +1,16 @@
 //! Settles one policy from its entries in the layers and its component's manifest.
 
+use std::collections::BTreeSet;
+
 use anyhow::anyhow;
 use serde_json::{Map, Value, json};
 
 use super::file::PolicyConfig;
-use super::plan::{Policy, Routes};
-use super::resolve::{Layer, Resolver, Standing};
+use super::layer::{self, Layer, Standing};
+use super::plan::{Managed, Origin, Policy, Routes};
+use super::resolve::Resolver;
 use super::schema::{self, Fault};
-use super::{Level, Mode, layers, trust};
+use super::{Level, Mode, OnFailure, merge};
 use crate::sandbox::grants::Grants;
 use crate::sandbox::{Failure, Source, wit};
 use crate::store::disk;
@@ -37,24 +40,8 @@ fn at<'a>(value: &'a Value, keys: &[String]) -> Option<&'a Value> {
 impl Resolver<'_> {
     /// The uppermost component that the user stands behind.
     pub fn source(&self, name: &str, layers: &[Layer]) -> Option<Source> {
-        let configured =
-            layers.iter().rev().filter(|it| it.standing != Standing::Untrusted).find_map(|layer| {
-                let path = trust::component_path(
-                    self.folders,
-                    &layer.file,
-                    layer.entry(name)?.component.as_ref()?,
-                );
-                let sha256 = layer.components.get(name).cloned().flatten().unwrap_or_default();
-                let is_kept = layer.standing == Standing::Earlier && !sha256.is_empty();
-                Some(Source {
-                    file: Some(if is_kept {
-                        trust::kept_component(self.folders, &sha256)
-                    } else {
-                        path
-                    }),
-                    sha256,
-                })
-            });
+        let mut trusted = layers.iter().rev().filter(|layer| layer.is_trusted());
+        let configured = trusted.find_map(|layer| layer.component(name, self.folders));
         configured.or_else(|| {
             Some(Source { sha256: assets::bundled(name)?.sha256.to_owned(), file: None })
         })
@@ -65,50 +52,86 @@ impl Resolver<'_> {
     }
 
     pub fn policy(&mut self, name: &str, names: &[String], layers: &[Layer]) -> Option<Policy> {
-        let entries: Vec<_> =
-            layers.iter().filter_map(|it| Some((it, it.entry(name)?.clone()))).collect();
-        let Some(source) = self.source(name, layers) else {
-            let (Layer { file, .. }, entry) = entries.last()?;
-            if entry.component.is_some() {
-                self.hold_policy(name);
-            } else {
-                let others = names.iter().map(String::as_str).filter(|other| *other != name);
-                let message = format!(
-                    "`{name}` is not a bundled policy and has no `component`{}",
-                    did_you_mean(name, others)
-                );
-                self.report(&file.path, file.fault(&["policies", name], &message));
-            }
+        let fixed = layer::fixed_by(name, layers);
+        let last = layers.last().map(|layer| layer.owner);
+        let stronger = layers.partition_point(|it| it.owner.is_managed() && Some(it.owner) != last);
+        if fixed.is_none_or(|fixed| fixed > stronger) {
+            return self.merged(name, names, layers, None);
+        }
+        let alone = self.policy(name, names, &layers[..stronger])?;
+        if alone.broken.is_some() || layers[stronger..].iter().all(|it| it.entry(name).is_none()) {
+            return Some(alone);
+        }
+        // Whatever else a weaker layer's fault costs, it costs no managed setting.
+        let settings = |policy: &Policy| serde_json::from_str(&policy.settings).unwrap_or_default();
+        let mut policy = self.merged(name, names, layers, Some(&alone))?;
+        if policy.broken.is_some() || !merge::is_within(&settings(&alone), &settings(&policy)) {
+            return Some(alone);
+        }
+        if policy.settings != alone.settings {
+            policy.managed.get_or_insert_default().alone = Some(alone.into());
+        }
+        Some(policy)
+    }
+
+    /// Lays the layers' entries over one another. `alone` is what the stronger, managed ones make of the policy.
+    fn merged(
+        &mut self,
+        name: &str,
+        names: &[String],
+        layers: &[Layer],
+        alone: Option<&Policy>,
+    ) -> Option<Policy> {
+        let fixed = layer::fixed_by(name, layers);
+        let deciding = &layers[..fixed.unwrap_or(layers.len())];
+        let Some(source) = self.source(name, deciding) else {
+            self.report_missing(name, names, deciding);
             return None;
         };
-        let has_settings = entries.iter().any(|(_, entry)| !entry.settings.is_empty());
+        let has_settings =
+            layers.iter().any(|it| it.entry(name).is_some_and(|entry| !entry.settings.is_empty()));
         let has_wiki = layers.iter().any(|layer| layer.file.config.wiki.is_some());
         let schema =
             if has_settings || has_wiki { self.settings_schema(&source) } else { Value::Null };
 
-        let (is_configured, mut added) = (!entries.is_empty(), Vec::new());
-        // `vouched` is what the user stands behind.
-        let (mut entry, mut vouched) = (None::<PolicyConfig>, Settings::new());
-        for (layer, mut over) in entries {
-            let additive = layers::take_additive(&mut over.settings, &schema);
+        let (mut entries, mut added) = (Vec::new(), Vec::new());
+        for (at, layer) in layers.iter().enumerate() {
+            let Some(mut entry) = layer.entry(name).cloned() else { continue };
+            let additive = merge::take_additive(&mut entry.settings, &schema);
             if layer.standing != Standing::Earlier && !additive.is_empty() {
                 added.push((layer, additive));
             }
-            if layer.standing == Standing::Untrusted {
+            if layer.file.needs.is_some() {
+                self.drop_unknown(name, layer, &mut entry.settings, &schema);
+            }
+            entries.push((layer, entry, at >= deciding.len()));
+        }
+        let open = alone.map(|alone| self.open_rules(alone, &added)).unwrap_or_default();
+
+        // `vouched` is what the user stands behind.
+        let (mut entry, mut vouched) = (None::<PolicyConfig>, Settings::new());
+        let mut origins = Vec::new();
+        for (layer, mut over, is_bound) in entries {
+            if let Some(managed) = entry.as_ref().filter(|_| is_bound) {
+                for key in merge::keep_tightening(&mut over, managed, &open) {
+                    self.overrule(layer, &format!("{name}.{key}"));
+                }
+            }
+            if layer.is_trusted() {
+                merge::merge_settings(&mut vouched, over.settings.clone());
+            } else {
                 over = self.without_what_waits(name, layer, over, entry.as_ref(), &source, &schema);
             }
-            let merged = layers::merge(entry.take().unwrap_or_default(), over);
-            let merged = entry.insert(merged);
-            if layer.standing != Standing::Untrusted {
-                vouched = merged.settings.clone();
-            }
+            origins.push((layer, merge::keys(&over)));
+            entry = Some(merge::merge(entry.unwrap_or_default(), over));
         }
-        let mut entry = entry.unwrap_or_default();
+        let (is_configured, mut entry) = (entry.is_some(), entry.unwrap_or_default());
         let mut wiki_folder = None;
         let keys = schema["properties"].as_object().into_iter().flatten();
         for (key, _) in keys.filter(|(_, field)| schema::has_format(field, &["wiki-folder"])) {
             wiki_folder = vouched.get(key).and_then(Value::as_str).map(str::to_owned);
-            let Some((wiki, _)) = self.host_setting(layers, "wiki", |config| config.wiki.as_ref())
+            let Some((wiki, _)) =
+                self.host_setting(deciding, "wiki", |config| config.wiki.as_ref())
             else {
                 continue;
             };
@@ -140,10 +163,28 @@ impl Resolver<'_> {
             rules: entry.rules,
             ignore: entry.ignore.into_iter().collect(),
             routes: Routes::default(),
+            origins: Vec::new(),
+            managed: fixed.map(|_| Managed { open, alone: None }),
         };
-        if policy.mode != Mode::Off && policy.broken.is_none() {
-            let sound = |(layer, tables)| self.sound_entries(&policy, layer, tables);
-            let added: Vec<Settings> = added.into_iter().map(sound).collect();
+        let is_on = policy.mode != Mode::Off && policy.broken.is_none();
+        if is_on {
+            for (layer, tables) in &mut added {
+                *tables = self.sound_entries(&policy, layer, std::mem::take(tables));
+            }
+        }
+        let mut tables = Settings::new();
+        for (layer, keys) in origins {
+            let more = added.iter().find(|(by, _)| std::ptr::eq(*by, layer));
+            policy.origins.push(Origin {
+                layer: layer.owner.name().to_owned(),
+                folder: layer.shared.is_none().then(|| layer.folder().display().to_string()),
+                shared: layer.shared.clone(),
+                rules: more.map_or(Vec::new(), |(_, it)| merge::add_up(&mut tables, it.clone())),
+                keys,
+            });
+        }
+        if is_on {
+            let added: Vec<Settings> = added.into_iter().map(|(_, tables)| tables).collect();
             match self.settle(&mut policy, layers, [entry.settings, vouched], &added) {
                 Ok((manifest, _)) if !is_configured && wit::has_flag(&manifest, "offByDefault") => {
                     policy.mode = Mode::Off
@@ -152,15 +193,62 @@ impl Resolver<'_> {
                 Err(failure) => policy.broken = Some(failure.to_string()),
             }
         } else {
-            let mut tables = Settings::new();
-            added.into_iter().for_each(|(_, more)| layers::add_up(&mut tables, more));
             policy.settings_if_on = Some(joined(&vouched, &tables).to_string());
+        }
+        // A component that needs a later host stops nobody.
+        let is_too_new = |layer: &Layer| {
+            layer.file.needs.is_some()
+                && layer.is_trusted()
+                && layer.component(name, self.folders).as_ref() == Some(&policy.source)
+        };
+        if policy.broken.is_some() && deciding.iter().any(is_too_new) {
+            policy.on_failure = OnFailure::Pass;
         }
         Some(policy)
     }
 
-    fn hold_policy(&mut self, name: &str) {
-        self.held.push(format!("the policy {name}"));
+    /// The rules that layers which are not managed add to a managed policy.
+    fn open_rules(&self, alone: &Policy, added: &[(&Layer, Settings)]) -> BTreeSet<String> {
+        let (mut tables, mut open) = (Settings::new(), BTreeSet::new());
+        for (layer, more) in added {
+            let new = merge::add_up(&mut tables, more.clone());
+            open.extend(new.into_iter().filter(|_| !layer.owner.is_managed()));
+        }
+        // Naming a rule after one of the policy's own does not open that one.
+        match self.runtime.describe(&alone.source, &alone.settings) {
+            Ok(manifest) => open.retain(|name| manifest.rules.iter().all(|it| it.name != *name)),
+            Err(_) => open.clear(),
+        }
+        open
+    }
+
+    /// Leaves out the settings that only a later host's policy knows, so that they cost no others.
+    fn drop_unknown(&mut self, name: &str, layer: &Layer, settings: &mut Settings, schema: &Value) {
+        while let Err(Fault { keys, message }) = schema::validate(schema, &settings.clone().into())
+            && keys.first().is_some_and(|key| settings.shift_remove(key).is_some())
+        {
+            self.report(&layer.file.path, format!("{name}: {message}"));
+        }
+    }
+
+    /// No layer that is trusted gives the policy a component.
+    fn report_missing(&mut self, name: &str, names: &[String], layers: &[Layer]) {
+        let naming = || layers.iter().filter_map(|layer| Some((layer, layer.entry(name)?)));
+        if self.lacks_set || naming().any(|(_, entry)| entry.component.is_some()) {
+            let waiting = naming().filter(|(layer, _)| !layer.is_trusted());
+            waiting.for_each(|(layer, _)| self.hold_policy(name, layer));
+        } else if let Some((Layer { file, .. }, _)) = naming().next_back() {
+            let others = names.iter().map(String::as_str).filter(|other| *other != name);
+            let message = format!(
+                "`{name}` is not a bundled policy and has no `component`{}",
+                did_you_mean(name, others)
+            );
+            self.report(&file.path, file.fault(&["policies", name], &message));
+        }
+    }
+
+    fn hold_policy(&mut self, name: &str, layer: &Layer) {
+        self.hold(layer, format!("the policy {name}"));
         self.resolved.plan.waiting_policies.push(name.to_owned());
     }
 
@@ -178,13 +266,13 @@ impl Resolver<'_> {
             let is_same =
                 layer.components.get(name).is_none_or(|it| it.as_ref() == Some(&source.sha256));
             if !is_same || (over != PolicyConfig::default() && Some(&over) != beneath) {
-                self.hold_policy(name);
+                self.hold_policy(name, layer);
             }
             return PolicyConfig::default();
         }
-        beneath.into_iter().for_each(|beneath| layers::drop_repeats(&mut over, beneath));
-        let held = layers::hold_back(&mut over, beneath, schema);
-        self.held.extend(held.into_iter().map(|key| format!("{name}.{key}")));
+        beneath.into_iter().for_each(|beneath| merge::drop_repeats(&mut over, beneath));
+        let held = merge::hold_back(&mut over, beneath, schema);
+        held.iter().for_each(|key| self.hold(layer, format!("{name}.{key}")));
         over
     }
 
@@ -264,7 +352,7 @@ impl Resolver<'_> {
                 .next()
                 .ok_or_else(|| Failure::Refused(first_fault.clone().unwrap_or_default()))?;
             let mut tables = Settings::new();
-            added[..kept].iter().for_each(|more| layers::add_up(&mut tables, more.clone()));
+            added[..kept].iter().for_each(|more| drop(merge::add_up(&mut tables, more.clone())));
             let settings = joined(settings, &tables);
             match self.describe(&policy.source, &settings)? {
                 Ok(manifest) => {
@@ -337,9 +425,9 @@ impl Resolver<'_> {
                 let Some(file) = files.find(|file| at(&file.value, &keys).is_some()) else {
                     continue;
                 };
-                self.report(&file.path, file.fault(&keys, &message));
+                let is_error = self.report(&file.path, file.fault(&keys, &message));
                 self.resolved.plan.errors_block |=
-                    policy.fails_closed() && policy.mode == Mode::Enforce;
+                    is_error && policy.fails_closed() && policy.mode == Mode::Enforce;
             }
         }
     }
@@ -374,10 +462,14 @@ impl Resolver<'_> {
                 .count();
             (!settings.is_null(), depth, at(settings, &keys) == value)
         };
-        match places.into_iter().max_by_key(|(settings, ..)| likeness(settings)) {
+        let is_error = match places.into_iter().max_by_key(|(settings, ..)| likeness(settings)) {
             Some((_, path, error)) => self.report(path, error),
-            None => self.resolved.plan.errors.push(message),
-        }
-        self.resolved.plan.errors_block |= policy.fails_closed() && policy.mode == Mode::Enforce;
+            None => {
+                self.resolved.plan.errors.push(message);
+                true
+            }
+        };
+        self.resolved.plan.errors_block |=
+            is_error && policy.fails_closed() && policy.mode == Mode::Enforce;
     }
 }

@@ -11,7 +11,7 @@ use super::file::{Config, FORMAT_VERSION};
 use super::inputs::{CONFIG_FILE, Files};
 use super::schema::{self, Fault};
 use super::settings_file::SettingsFile;
-use super::{RESERVED_NAMES, jsonc};
+use super::{RESERVED_NAMES, jsonc, version};
 use crate::sandbox::wit::is_name;
 use crate::text;
 
@@ -29,6 +29,10 @@ pub struct ConfigFile {
     pub order: Vec<String>,
     /// Whole messages, with the file and the line.
     pub errors: Vec<String>,
+    /// The version that it needs, where that is later than this one.
+    pub needs: Option<String>,
+    /// With `needs`: the parts that were left out, which are then no errors.
+    pub unread: Vec<String>,
     /// A part at fault was meant to fail closed.
     pub errors_block: bool,
     /// By their policies' names.
@@ -67,13 +71,22 @@ impl ConfigFile {
             config,
             order: Vec::new(),
             errors: Vec::new(),
+            needs: None,
+            unread: Vec::new(),
             errors_block: false,
             settings_files: BTreeMap::new(),
         };
-        if let Err(error) = file.read_sound_parts() {
+        let read = file.read_sound_parts();
+        let least = file.value["minVersion"].as_str();
+        file.needs = least.filter(|it| version::is_later_than_this(it)).map(str::to_owned);
+        if file.needs.is_some() {
+            file.unread = std::mem::take(&mut file.errors);
+        }
+        if let Err(error) = read {
             file.errors.push(error);
             file.errors_block = fails_closed(text);
         }
+        file.errors_block &= file.needs.is_none();
         file
     }
 
@@ -134,6 +147,11 @@ impl ConfigFile {
         }
     }
 
+    /// `config.json` and the settings files.
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.settings_files.values().map(|file| &file.path).chain([&self.path])
+    }
+
     /// A message with the file, and the line of the value that these keys lead to.
     pub fn fault(&self, keys: &[impl AsRef<str>], message: &str) -> String {
         let root = jsonc::parse(&self.text).ok().and_then(|parsed| parsed.value);
@@ -173,5 +191,14 @@ fn shape(value: &Value) -> Result<Config, Fault> {
         };
         return Err(Fault { keys: vec!["policies".to_owned(), name.clone()], message });
     }
-    parsed.map_err(|error| Fault { keys: Vec::new(), message: error.to_string() })
+    if value["minVersion"].as_str().is_some_and(|least| version::parse(least).is_none()) {
+        let message = format!("`minVersion` must be a version such as \"{}\"", version::THIS);
+        return Err(Fault { keys: vec!["minVersion".to_owned()], message });
+    }
+    let config = parsed.map_err(|error| Fault { keys: Vec::new(), message: error.to_string() })?;
+    for (at, set) in config.extends.iter().enumerate() {
+        let keys = vec!["extends".to_owned(), at.to_string()];
+        set.check().map_err(|error| Fault { keys, message: error.to_string() })?;
+    }
+    Ok(config)
 }

@@ -1,31 +1,25 @@
-//! Makes a plan from the configuration's layers: which of them are trusted, and what waits.
+//! Makes a plan from the configuration's layers, and says what in them is not in force.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use serde_json::{Map, Value, json};
+use serde_json::Map;
 
-use super::file::{Config, PolicyConfig};
+use super::file::{Config, SharedSet};
 use super::in_force::Rules;
-use super::inputs::{CONFIG_FILE, Files};
+use super::inputs::{Files, is_replaced};
+use super::layer::{self, Layer, Standing};
 use super::plan::{Plan, file_stamp};
-use super::trust::{self, Components, Trust, Version};
-use super::{ConfigFile, last_good, layers};
+use super::shared::Pins;
+use super::trust::{self, Trust};
+use super::{ConfigFile, Owner, merge, version};
 use crate::assets;
-use crate::sandbox::{Runtime, Source};
+use crate::sandbox::Runtime;
 use crate::store::Folders;
-use crate::store::ledger::digest;
 use crate::text::nearest;
 
 const READY_COMMAND: &str = "mc.js ready";
-
-pub struct Sources<'a> {
-    pub user: &'a Files,
-    pub project: &'a Files,
-    pub chosen: &'a Files,
-    pub with_bundled: bool,
-    pub is_live: bool,
-}
 
 #[derive(Default)]
 pub struct Resolved {
@@ -35,265 +29,310 @@ pub struct Resolved {
     pub rules: Rules,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Standing {
-    /// The user wrote it, named it or accepted it.
-    Trusted,
-    /// An accepted version of the project's files, which stays in force while the present one is not.
-    Earlier,
-    Untrusted,
-}
-
-pub struct Layer {
-    pub file: ConfigFile,
-    pub standing: Standing,
-    /// Loading holds a component to its hash, so it cannot be swapped after trust was checked.
-    pub components: Components,
-}
-
 pub struct Resolver<'a> {
     pub folders: &'a Folders,
     pub runtime: &'a Runtime,
-    /// What waits for trust.
-    pub held: Vec<String>,
+    /// What waits for trust, by its layer's `config.json`.
+    held: BTreeMap<PathBuf, Vec<String>>,
+    overruled: Vec<String>,
+    /// For each file that is meant for a later host, which of the plan's `unmet` says so.
+    too_new: BTreeMap<PathBuf, usize>,
+    /// A set is missing, so a policy that nothing provides may be one of its own.
+    pub lacks_set: bool,
     pub resolved: Resolved,
 }
 
-pub fn resolve(sources: &Sources, folders: &Folders, runtime: &Runtime) -> Resolved {
-    let mut resolver =
-        Resolver { folders, runtime, held: Vec::new(), resolved: Resolved::default() };
-    let read = |path: PathBuf, files| ConfigFile::of(&path, files);
-    let mut files = [
-        read(folders.user_config(), sources.user),
-        read(folders.harness_dir.join(CONFIG_FILE), sources.project),
-        read(folders.project_config(), sources.chosen),
-    ];
-    let stored = Trust::stored(folders).unwrap_or_else(|error| {
+pub fn resolve(
+    owned: &[(Owner, Files)],
+    folders: &Folders,
+    runtime: &Runtime,
+    with_bundled: bool,
+    is_live: bool,
+) -> Resolved {
+    let mut resolver = Resolver::new(folders, runtime);
+    let stored = if folders.is_managed_only { Ok(None) } else { Trust::stored(folders) };
+    let stored = stored.unwrap_or_else(|error| {
         resolver.resolved.plan.errors.push(error.to_string());
         None
     });
-    let stored = stored.filter(|_| !sources.chosen.contains_key(CONFIG_FILE));
-    let accepted = stored.as_ref().map_or(&[][..], |trust| &trust.accepted);
-    let mut names: Vec<String> = assets::COMPONENTS.iter().map(|it| it.name.to_owned()).collect();
-    add_names(&mut names, files.iter().flatten());
-    for (at, file) in files.iter_mut().enumerate() {
-        let Some(file) = file else { continue };
+    let stored = stored.filter(|_| !is_replaced(owned));
+
+    let mut layers = Vec::new();
+    for (owner, files) in owned {
+        let path = owner.config(folders);
+        // What was accepted stays in force though the project's files are gone.
+        let none = || (*owner == Owner::Project).then(|| ConfigFile::parse(&path, ""));
+        let Some(file) = ConfigFile::of(&path, files).or_else(none) else { continue };
         // A project that was never trusted cannot stop the agent by being broken.
-        resolver.resolved.plan.errors_block |= file.errors_block && (at != 1 || stored.is_some());
-        resolver.take_in(file, &names);
+        resolver.resolved.plan.errors_block |=
+            file.errors_block && (*owner != Owner::Project || stored.is_some());
+        let sets = resolver.sets(*owner, &file.config.extends, &layers);
+        layers.extend(sets);
+        for named in file.config.policies.values().filter_map(|entry| entry.component.as_ref()) {
+            let sought = trust::component_paths(folders, &file, named);
+            sought.into_iter().for_each(|path| resolver.watch(path));
+        }
+        layers.push(Layer::own(*owner, file, folders));
     }
+    let names = names_in(&layers);
+    layers.iter_mut().for_each(|layer| resolver.take_in(layer, &names));
+    let accepted = stored.as_ref().map_or(&[][..], |trust| &trust.accepted);
+    let has_lost = resolver.weigh_project(&mut layers, accepted, is_live);
 
-    let [user, project, chosen] = files;
-    let trusted = |file: ConfigFile| Layer {
-        components: Version::of(folders, &file).components,
-        file,
-        standing: Standing::Trusted,
-    };
-    let mut layers: Vec<Layer> = user.map(trusted).into_iter().collect();
-    let project =
-        project.unwrap_or_else(|| ConfigFile::parse(&folders.harness_dir.join(CONFIG_FILE), ""));
-    let (path, has_lost) = (
-        project.path.clone(),
-        resolver.add_project(&mut layers, project, accepted, sources.is_live),
-    );
-    layers.extend(chosen.map(trusted));
-    add_names(&mut names, layers.iter().map(|layer| &layer.file));
-
+    let names = names_in(&layers);
     for name in &names {
         let is_added =
             layers.iter().any(|it| it.entry(name).is_some_and(|it| it.component.is_some()));
-        if sources.with_bundled || is_added || assets::bundled(name).is_none() {
+        if layer::fixed_by(name, &layers).is_some()
+            || (!folders.is_managed_only
+                && (with_bundled || is_added || assets::bundled(name).is_none()))
+        {
             let policy = resolver.policy(name, &names, &layers);
             resolver.resolved.plan.policies.extend(policy);
         }
     }
-    resolver.add_host_settings(&layers);
-    if has_lost || !resolver.held.is_empty() {
-        let has_earlier = layers.iter().any(|layer| layer.standing == Standing::Earlier);
-        let state = if stored.is_some() {
-            "or a component has changed since it was trusted"
-        } else {
-            "is not trusted"
-        };
-        let stays = has_earlier.then(|| "the version that you trusted stays in force".to_owned());
-        let waits = (!resolver.held.is_empty())
-            .then(|| format!("these wait: {}", resolver.held.join(", ")));
-        let outcome = stays.into_iter().chain(waits).collect::<Vec<_>>().join(", and ");
-        resolver.resolved.plan.untrusted = Some(format!(
-            "{} {state}, so {outcome}. Review it, then run `harness-host trust`.",
-            path.display()
-        ));
-    }
-    resolver.resolved
+    // No other policy rewrites what a managed one is to see.
+    resolver.resolved.plan.policies.sort_by_key(|policy| policy.managed.is_none());
+    resolver.add_host_settings(&layers, &names);
+    resolver.finish(&layers, has_lost, stored.is_some())
 }
 
-fn add_names<'a>(names: &mut Vec<String>, files: impl Iterator<Item = &'a ConfigFile>) {
-    for name in files.flat_map(|file| &file.order) {
-        if !names.contains(name) {
-            names.push(name.clone());
+/// What is wrong with a layer, taken by itself.
+pub fn faults_of(mut layer: Layer, folders: &Folders, runtime: &Runtime) -> Vec<String> {
+    let mut resolver = Resolver::new(folders, runtime);
+    let names = names_in(std::slice::from_ref(&layer));
+    resolver.take_in(&mut layer, &names);
+    let (layers, mut broken) = (std::slice::from_ref(&layer), Vec::new());
+    for name in layer.file.config.policies.keys() {
+        let cause = resolver.policy(name, &names, layers).and_then(|policy| policy.broken);
+        broken.extend(cause.map(|cause| format!("the policy {name} cannot be used: {cause}")));
+    }
+    resolver.add_host_settings(layers, &names);
+    broken.retain(|_| layer.file.needs.is_none());
+    [resolver.resolved.plan.errors, broken].concat()
+}
+
+/// The bundled policies, and those that the layers name.
+pub fn names_in<'a>(layers: impl IntoIterator<Item = &'a Layer>) -> Vec<String> {
+    let mut names: Vec<String> = assets::COMPONENTS.iter().map(|it| it.name.to_owned()).collect();
+    for name in layers.into_iter().flat_map(|layer| &layer.file.order) {
+        add_once(&mut names, name.clone());
+    }
+    names
+}
+
+fn add_once(list: &mut Vec<String>, item: String) {
+    if !list.contains(&item) {
+        list.push(item);
+    }
+}
+
+impl<'a> Resolver<'a> {
+    pub fn new(folders: &'a Folders, runtime: &'a Runtime) -> Self {
+        Self {
+            folders,
+            runtime,
+            held: BTreeMap::new(),
+            overruled: Vec::new(),
+            too_new: BTreeMap::new(),
+            lacks_set: false,
+            resolved: Resolved::default(),
         }
     }
-}
 
-/// Whether all of `part` is in `whole`.
-fn is_within(part: &Value, whole: &Value) -> bool {
-    match part {
-        Value::Object(fields) => fields.iter().all(|(key, value)| is_within(value, &whole[key])),
-        part => part == whole,
-    }
-}
-
-impl Layer {
-    pub fn entry(&self, name: &str) -> Option<&PolicyConfig> {
-        self.file.config.policies.get(name)
-    }
-}
-
-impl Resolver<'_> {
-    pub fn report(&mut self, file: &Path, error: String) {
+    fn error(&mut self, file: &Path, error: String) {
         self.resolved.faulty.insert(file.to_owned());
-        self.resolved.plan.errors.push(error);
+        add_once(&mut self.resolved.plan.errors, error);
     }
 
-    /// Reports a layer's faults, and notes where its components are sought.
-    fn take_in(&mut self, file: &mut ConfigFile, names: &[String]) {
-        file.errors.iter().for_each(|error| self.report(&file.path, error.clone()));
-        let named = file.config.policies.values().filter_map(|entry| entry.component.as_ref());
-        let sought =
-            named.flat_map(|component| trust::component_paths(self.folders, file, component));
-        self.resolved.plan.components.extend(sought.map(|path| (path.clone(), file_stamp(&path))));
+    /// Says whether it is an error. In a file for a later host, it is only a part that is left out.
+    pub fn report(&mut self, file: &Path, fault: String) -> bool {
+        let Some(&at) = self.too_new.get(file) else {
+            self.error(file, fault);
+            return true;
+        };
+        let message = &mut self.resolved.plan.unmet[at];
+        if !message.contains(&fault) {
+            *message += &format!("\n  left out: {fault}");
+        }
+        false
+    }
+
+    pub fn hold(&mut self, layer: &Layer, what: String) {
+        add_once(self.held.entry(layer.file.path.clone()).or_default(), what);
+    }
+
+    pub fn overrule(&mut self, layer: &Layer, key: &str) {
+        add_once(&mut self.overruled, format!("{key} in {}", layer.folder().display()));
+    }
+
+    /// The plan is made anew when the file changes.
+    fn watch(&mut self, path: PathBuf) {
+        let stamp = file_stamp(&path);
+        self.resolved.plan.components.push((path, stamp));
+    }
+
+    /// The pinned copies of these sets, apart from those that are among the layers already.
+    pub fn sets(&mut self, owner: Owner, sets: &[SharedSet], beneath: &[Layer]) -> Vec<Layer> {
+        let (pins, mut layers) = (Pins::of(owner, self.folders), Vec::<Layer>::new());
+        for set in sets {
+            let mut present = beneath.iter().chain(&layers).filter_map(|it| it.shared.as_ref());
+            if present.any(|it| it.set() == *set) {
+                continue;
+            }
+            self.watch(pins.file(&set.url));
+            self.resolved.plan.files.insert(pins.file(&set.url));
+            let (layer, unmet) = pins.in_force(set);
+            self.lacks_set |= layer.is_none();
+            self.resolved.plan.unmet.extend(unmet);
+            layers.extend(layer);
+        }
+        layers
+    }
+
+    /// Reads a layer's settings files, and reports its faults.
+    pub fn take_in(&mut self, layer: &mut Layer, names: &[String]) {
+        if let Some(least) = &layer.file.needs {
+            let unmet = &mut self.resolved.plan.unmet;
+            self.too_new.extend(layer.file.paths().map(|path| (path.clone(), unmet.len())));
+            unmet.push(format!(
+                "{} needs harness-host {least} or later, and this is {}. Upgrade it; until then the \
+                 rules that it can read stay on.",
+                layer.file.path.display(),
+                version::THIS
+            ));
+        }
+        if layer.owner.is_managed() && layer.shared.is_none() {
+            self.check_permissions(layer);
+        }
+        let file = &mut layer.file;
+        for part in &file.unread {
+            self.report(&file.path, part.clone());
+        }
+        file.errors.iter().for_each(|error| self.error(&file.path, error.clone()));
         for (path, error) in add_settings_files(file, names, self.folders) {
-            self.report(&path, error);
+            self.error(&path, error);
         }
     }
 
-    /// What a version of the project's files says that needs trust, whatever its layout.
-    fn content(&self, file: &ConfigFile, sources: &impl Fn(&str) -> Option<Source>) -> Value {
-        let mut content = file.value.as_object().cloned().unwrap_or_default();
-        content.retain(|key, _| !["$schema", "version", "policies"].contains(&key.as_str()));
-        for (name, entry) in &file.config.policies {
-            let mut settings = entry.settings.clone();
-            if let Some(source) = sources(name).filter(|_| !settings.is_empty()) {
-                layers::take_additive(&mut settings, &self.settings_schema(&source));
-            }
-            let mut written = file.value["policies"][name].as_object().cloned().unwrap_or_default();
-            written.insert("settings".to_owned(), settings.into());
-            written.retain(|_, value| *value != json!({}));
-            content.extend(
-                (!written.is_empty()).then(|| (format!("policies.{name}"), written.into())),
-            );
-        }
-        content.into()
+    /// Its rules apply all the same: that they could be changed is no reason to drop them.
+    fn check_permissions(&mut self, layer: &Layer) {
+        let mut paths = layer.file.paths().map(PathBuf::as_path).chain([layer.folder()]);
+        let open = paths.find(|path| {
+            self.watch(path.to_path_buf());
+            path.metadata().is_ok_and(|it| {
+                it.mode() & 0o002 != 0 || (layer.owner == Owner::Managed(0) && it.uid() != 0)
+            })
+        });
+        self.resolved.plan.unmet.extend(open.map(|path| {
+            format!(
+                "{} is part of the managed layer, and users can change it. Make root its owner and its only writer.",
+                path.display()
+            )
+        }));
     }
 
-    /// Adds the project's files and, where they are not as once accepted, the version that was last in
-    /// force. Says whether they lack something that this version has.
-    fn add_project(
-        &mut self,
-        layers: &mut Vec<Layer>,
-        file: ConfigFile,
-        accepted: &[Version],
-        is_live: bool,
-    ) -> bool {
-        let (folders, now) = (self.folders, Version::of(self.folders, &file));
-        // No component is run for this unless the user has accepted it.
-        let sources = |name: &str| {
-            let kept =
-                accepted.iter().rev().find_map(|version| version.components.get(name)?.clone());
-            let kept = kept.map(|sha256| Source {
-                file: Some(trust::kept_component(folders, &sha256)),
-                sha256,
-            });
-            kept.or_else(|| self.source(name, layers))
-        };
-        let parse = |version: &Version| {
-            let mut earlier = version.parse(folders);
-            let mut names = assets::COMPONENTS.iter().map(|it| it.name.to_owned()).collect();
-            add_names(&mut names, layers.iter().map(|layer| &layer.file).chain([&earlier]));
-            add_settings_files(&mut earlier, &names, folders);
-            (self.content(&earlier, &sources), earlier)
-        };
-        let content = self.content(&file, &sources);
-        let pointer = trust::pointer(folders);
-        let last = last_good::recall(folders, &pointer);
-        let in_force = accepted
-            .iter()
-            .find(|it| Some(digest(Some(it)).to_string()) == last)
-            .or(accepted.last());
-        // That there once was nothing to trust is no leave to remove what came since.
-        let candidates =
-            accepted.iter().rev().filter(|it| content != json!({}) || Some(*it) == in_force);
-        let same = candidates
-            .into_iter()
-            .find(|it| it.components == now.components && parse(it).0 == content);
-        // Release 1 knew no settings files, so only `config.json` can have been accepted then.
-        let is_all_in_json =
-            || self.content(&ConfigFile::parse(&file.path, &file.text), &sources) == content;
-        let (mut has_lost, mut standing) = (false, Standing::Trusted);
-        if same.is_some() && file.errors.is_empty() {
-            is_live.then(|| last_good::keep(folders, &pointer, &digest(same).to_string()));
-        } else if Trust::release_1_accepted(folders, &now) && is_all_in_json() {
-            // Only its hash was kept, which nothing could fall back on.
-            let _ = is_live.then(|| Trust::accept(folders, &file, now.clone()));
-        } else {
-            standing = Standing::Untrusted;
-            if let Some(version) = in_force {
-                let (earlier, file) = parse(version);
-                has_lost = !is_within(&earlier, &content);
-                layers.push(Layer {
-                    file,
-                    standing: Standing::Earlier,
-                    components: version.components.clone(),
-                });
-            }
-        }
-        layers.push(Layer { file, standing, components: now.components });
-        has_lost
-    }
-
-    /// A top-level key, which an untrusted project cannot set, and the file that sets it.
+    /// A top-level key, and the file that sets it. Neither an untrusted layer nor one over a managed value can.
     pub fn host_setting<'l, T>(
         &mut self,
         layers: &'l [Layer],
         key: &str,
         read: impl Fn(&'l Config) -> Option<T>,
     ) -> Option<(T, &'l ConfigFile)> {
-        let mut found: Option<(T, &ConfigFile)> = None;
-        for Layer { file, standing, .. } in layers {
-            let Some(value) = read(&file.config) else { continue };
-            if *standing != Standing::Untrusted {
-                found = Some((value, file));
-            } else if found.as_ref().is_none_or(|(_, it)| it.value[key] != file.value[key])
-                && !self.held.iter().any(|it| it == key)
-            {
-                self.held.push(key.to_owned());
+        let mut found: Option<(T, &Layer)> = None;
+        for layer in layers {
+            let Some(value) = read(&layer.file.config) else { continue };
+            let beneath = found.as_ref().map(|(_, beneath)| *beneath);
+            if beneath.is_some_and(|it| it.file.value[key] == layer.file.value[key]) {
+                continue;
+            }
+            if beneath.is_some_and(|it| it.owner.is_managed() && it.owner != layer.owner) {
+                self.overrule(layer, key);
+            } else if layer.is_trusted() {
+                found = Some((value, layer));
+            } else {
+                self.hold(layer, key.to_owned());
             }
         }
-        found
+        found.map(|(value, layer)| (value, &layer.file))
     }
 
-    fn add_host_settings(&mut self, layers: &[Layer]) {
-        if let Some((model, file)) =
-            self.host_setting(layers, "model", |config| config.model.clone())
-        {
+    fn add_host_settings(&mut self, layers: &[Layer], names: &[String]) {
+        let model = self.host_setting(layers, "model", |config| config.model.clone());
+        // The judge's own harness runs only the managed layer, and must not put a question itself.
+        if let Some((model, file)) = model.filter(|_| !self.folders.is_managed_only) {
             match model.fault() {
-                Some(fault) => self.report(&file.path, file.fault(&["model"], fault)),
+                Some(fault) => _ = self.report(&file.path, file.fault(&["model"], fault)),
                 None => self.resolved.plan.model = Some(model),
             }
         }
         let ready = self.host_setting(layers, "mcReady", |config| config.mc_ready.as_ref());
         let ready = ready.map_or(READY_COMMAND, |(ready, _)| &ready.command);
         self.resolved.plan.ready_command = ready.split_whitespace().map(str::to_owned).collect();
-        // A program that is taken for a wrapper has no effects of its own, so this too needs trust.
-        self.host_setting(layers, "wrappers", |config| config.wrappers.first());
-        let trusted = layers.iter().filter(|layer| layer.standing != Standing::Untrusted);
-        self.resolved.plan.wrappers =
-            trusted.flat_map(|it| it.file.config.wrappers.clone()).collect();
+        let mut trusted = layers.iter().rev().filter(|layer| layer.is_trusted());
+        self.resolved.plan.wiki_folder =
+            trusted.find_map(|layer| Some(layer.file.config.wiki.as_ref()?.folder.clone()));
+
+        // A program that is taken for a wrapper has no effects of its own, which hides it from every policy.
+        let fixed = names.iter().filter_map(|name| layer::fixed_by(name, layers)).min();
+        for (at, layer) in layers.iter().enumerate() {
+            for wrapper in &layer.file.config.wrappers {
+                if self.resolved.plan.wrappers.contains(wrapper) {
+                    continue;
+                }
+                if fixed.is_some_and(|fixed| at >= fixed) {
+                    self.overrule(layer, "wrappers");
+                } else if layer.is_trusted() {
+                    self.resolved.plan.wrappers.push(wrapper.clone());
+                } else {
+                    self.hold(layer, "wrappers".to_owned());
+                }
+            }
+        }
+    }
+
+    /// Words what is not in force. `has_lost` says that the project's files lack part of what was accepted.
+    fn finish(mut self, layers: &[Layer], has_lost: bool, was_trusted: bool) -> Resolved {
+        let (plan, mut waiting) = (&mut self.resolved.plan, Vec::new());
+        for layer in layers.iter().filter(|layer| !layer.is_trusted()) {
+            let waits =
+                self.held.get(&layer.file.path).map(|it| format!("these wait: {}", it.join(", ")));
+            if let Some(pinned) = &layer.shared {
+                let command = Pins::of(layer.owner, self.folders).command();
+                waiting.extend(waits.map(|waits| {
+                    format!(
+                        "the shared set {} is not trusted, so {waits}. Run `{command}`.",
+                        pinned.set()
+                    )
+                }));
+            } else if has_lost || waits.is_some() {
+                let state = match was_trusted {
+                    true => "or a component has changed since it was trusted",
+                    false => "is not trusted",
+                };
+                let has_earlier = layers.iter().any(|layer| layer.standing == Standing::Earlier);
+                let stays =
+                    has_earlier.then(|| "the version that you trusted stays in force".to_owned());
+                let outcome = stays.into_iter().chain(waits).collect::<Vec<_>>().join(", and ");
+                plan.project_waits = true;
+                waiting.push(format!(
+                    "{} {state}, so {outcome}. Review it, then run `harness-host trust`.",
+                    layer.file.path.display()
+                ));
+            }
+        }
+        waiting.extend(plan.unmet.iter().cloned());
+        plan.untrusted = (!waiting.is_empty()).then(|| waiting.join("\n"));
+        plan.overruled = (!self.overruled.is_empty()).then(|| {
+            let keys = self.overruled.join(", ");
+            format!("these have no effect, since they could loosen the managed rules: {keys}")
+        });
+        self.resolved
     }
 }
 
 /// Lays each `NAME.toml` over the settings of its policy, and gives the faults with their files.
-fn add_settings_files(
+pub fn add_settings_files(
     file: &mut ConfigFile,
     names: &[String],
     folders: &Folders,
@@ -315,7 +354,7 @@ fn add_settings_files(
             faults.push((path.clone(), fault));
             Map::new()
         });
-        layers::merge_settings(
+        merge::merge_settings(
             &mut file.config.policies.entry(name.clone()).or_default().settings,
             settings,
         );

@@ -37,7 +37,7 @@ pub struct Trust {
 #[derive(Clone, Default, PartialEq, Hash, Serialize, Deserialize)]
 pub struct Version {
     /// The texts, by their files' names.
-    files: BTreeMap<String, String>,
+    pub files: BTreeMap<String, String>,
     pub components: Components,
 }
 
@@ -56,14 +56,15 @@ pub fn pointer(folders: &Folders) -> PathBuf {
 }
 
 /// Where an accepted component is kept, so that it can stay in force.
-pub fn kept_component(folders: &Folders, sha256: &str) -> PathBuf {
-    folders.state_dir.join("trusted-components").join(sha256).with_extension("wasm")
+pub fn kept_component(within: &Path, sha256: &str) -> PathBuf {
+    within.join("trusted-components").join(sha256).with_extension("wasm")
 }
 
 /// Where a file's `component` may be: from the file's folder, and for a project's file from the workspace.
 pub fn component_paths(folders: &Folders, file: &ConfigFile, component: &str) -> Vec<PathBuf> {
     let mut bases = vec![file.path.parent().unwrap_or(&folders.workspace).to_owned()];
-    if !file.path.starts_with(&folders.user_config_dir) {
+    let mut outside = folders.managed_dirs.iter().chain([&folders.user_config_dir]);
+    if !outside.any(|folder| file.path.parent() == Some(folder)) {
         let main = &folders.repository;
         bases.extend([folders.workspace.clone(), crate::store::harness_dir_in(main), main.clone()]);
     }
@@ -99,12 +100,13 @@ impl Version {
         }
     }
 
-    pub fn parse(&self, folders: &Folders) -> ConfigFile {
+    /// As if its files lay in that folder.
+    pub fn parse(&self, folder: &Path) -> ConfigFile {
         let file = |(name, text): (&String, &String)| {
-            (name.clone(), (folders.harness_dir.join(name), Ok(text.clone())))
+            (name.clone(), (folder.join(name), Ok(text.clone())))
         };
         let (path, files): (_, Files) =
-            (folders.harness_dir.join(CONFIG_FILE), self.files.iter().map(file).collect());
+            (folder.join(CONFIG_FILE), self.files.iter().map(file).collect());
         ConfigFile::of(&path, &files).unwrap_or_else(|| ConfigFile::parse(&path, ""))
     }
 }
@@ -146,8 +148,11 @@ impl Trust {
         let _lock = disk::lock(&folders.state_dir.join("trust.lock")).with_context(cannot_write)?;
         let mut accepted = Self::stored(folders)?.unwrap_or_default().accepted;
         for bytes in components(folders, project).filter_map(|(_, bytes)| bytes) {
-            disk::replace_private(&kept_component(folders, &disk::sha256(&bytes)), &bytes)
-                .with_context(cannot_write)?;
+            disk::replace_private(
+                &kept_component(&folders.state_dir, &disk::sha256(&bytes)),
+                &bytes,
+            )
+            .with_context(cannot_write)?;
         }
         last_good::keep(folders, &pointer(folders), &digest(Some(&version)).to_string());
         accepted.retain(|earlier| *earlier != version);

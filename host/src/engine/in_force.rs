@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use fast_glob::glob_match;
 
 use super::active_session::ActiveSession;
-use super::rules::{CHANGES_RULES, HOST, RULES_SHRANK};
+use super::rules::{BAD_CONFIG, CHANGES_RULES, HOST, RULES_SHRANK};
 use crate::config::{self, Mode};
 use crate::events::call::Call;
 use crate::events::{Decision, Event, Finding, Severity, Verdict};
@@ -61,24 +61,57 @@ impl ActiveSession<'_> {
                     .any(|it| stands_for(path, it))
             })
         };
-        let changed = effects.writes.iter().find(|path| is_rule(path) || holds_rule(path));
+        let is_managed = |path: &&PathBuf| {
+            folders.managed_dirs.iter().any(|folder| {
+                let names_it = path.ancestors().any(|above| stands_for(above, folder));
+                let removes_it = effects.removes.contains(path)
+                    && folder.ancestors().any(|above| stands_for(path, above));
+                (names_it || removes_it) && folder.exists()
+            })
+        };
+        let managed = effects.writes.iter().find(is_managed);
+        let changed = managed
+            .or_else(|| effects.writes.iter().find(|path| is_rule(path) || holds_rule(path)));
         let Some(path) = changed else { return Verdict::default() };
         let shown = path.strip_prefix(&folders.workspace).unwrap_or(path).display();
         let message =
             format!("this changes {shown}, which holds the rules that the agent works under");
-        let help = Some(
-            "that is for the user to decide; tell them what should change, and why".to_owned(),
-        );
+        let whose = if managed.is_some() { "an administrator" } else { "the user" };
+        let help =
+            Some(format!("that is for {whose} to decide; tell them what should change, and why"));
         let findings =
             vec![Finding { help, ..Finding::new(HOST, CHANGES_RULES, Severity::Warning, message) }];
-        self.deliver_unless_allowed(
-            HOST,
-            event,
-            Verdict { decision: Decision::Ask, findings, ..Verdict::default() },
-        )
+        let opinion = |decision| Verdict { decision, findings, ..Verdict::default() };
+        match managed {
+            Some(_) => self.deliver_opinion(HOST, Mode::Enforce, event, opinion(Decision::Block)),
+            None => self.deliver_unless_allowed(HOST, event, opinion(Decision::Ask)),
+        }
     }
 
+    /// Says what is configured or was in force, and does not act.
     pub(super) fn report_lost_rules(&mut self, event: &Event) -> Verdict {
+        let (plan, mut verdict) = (&self.host.plan, Verdict::default());
+        if !self.host.options.replay {
+            // The user hears of these with all else that waits for them.
+            for message in &plan.unmet {
+                if self.is_news(&format!("journal: {message}")) {
+                    let findings =
+                        vec![Finding::new(HOST, BAD_CONFIG, Severity::Error, message.clone())];
+                    let entry = Verdict { findings, ..Verdict::default() };
+                    self.deliver_opinion(HOST, Mode::Enforce, event, entry);
+                }
+            }
+            let overruled = plan.overruled.as_ref().filter(|message| self.is_news(message));
+            verdict.notice = overruled.map(|message| format!("harness-host: {message}"));
+        }
+        // With the other layers left out on purpose, there is nothing to compare.
+        if !self.host.folders.is_managed_only {
+            verdict.merge(self.report_shrinking(event));
+        }
+        verdict
+    }
+
+    fn report_shrinking(&mut self, event: &Event) -> Verdict {
         let (now, folders) = (self.host.plan.rules_in_force, &self.host.folders);
         let before = self.stored.state.rules_in_force.replace(now);
         let is_users_session = self.origin.session.is_some()

@@ -67,8 +67,9 @@ impl Host {
     }
 
     pub(crate) fn at(mut folders: Folders, options: Options) -> Self {
-        let supervision = Supervision::of_this_process()
-            .filter(|run| !options.replay && run.workspace == folders.workspace);
+        let supervision = Supervision::of_this_process().filter(|run| {
+            !options.replay && !options.managed_only && run.workspace == folders.workspace
+        });
         folders.chosen_config =
             folders.chosen_config.or_else(|| supervision.as_ref()?.config.clone());
         let folders = Arc::new(folders);

@@ -62,7 +62,13 @@ impl ActiveSession<'_> {
         };
         let done = match self.call(policy, options, bounded) {
             Ok(done) => done,
-            Err(failure) => return self.failed(policy, event, &failure),
+            Err(failure) => {
+                let mut verdict = self.failed(policy, event, &failure);
+                if let Some(alone) = policy.managed.as_ref().and_then(|it| it.alone.as_ref()) {
+                    verdict.merge(self.consult(alone, event, options, hook));
+                }
+                return verdict;
+            }
         };
         let said = done.value;
         let output =
@@ -85,7 +91,13 @@ impl ActiveSession<'_> {
                 ..Verdict::default()
             },
         };
-        let mut verdict = match policy.routes.allows_once && policy.mode == Mode::Enforce {
+        let mut alarms = opinion.findings.iter().filter(|it| it.is_alarm()).peekable();
+        let is_managed = match alarms.peek() {
+            Some(_) => alarms.any(|it| policy.is_managed(&it.rule)),
+            None => policy.managed.is_some(),
+        };
+        let may_allow = policy.routes.allows_once && policy.mode == Mode::Enforce && !is_managed;
+        let mut verdict = match may_allow {
             true => self.deliver_unless_allowed(&policy.name, event, opinion),
             false => self.deliver_opinion(&policy.name, policy.mode, event, opinion),
         };

@@ -14,6 +14,8 @@ pub struct Options {
     pub(crate) state_dir: Option<PathBuf>,
     pub(crate) harness: Option<String>,
     pub(crate) without_bundled: bool,
+    /// Runs only what the managed layer turns on, and asks no model.
+    pub(crate) managed_only: bool,
     pub(crate) replay: bool,
     pub(crate) dialogs: bool,
     /// The process ends with its event, so a question for the model needs a process of its own.
@@ -66,6 +68,7 @@ impl Options {
             user_config_dir: absolute(&self.config_dir)?.unwrap_or(found.user_config_dir),
             cache_dir: absolute(&self.cache_dir)?.unwrap_or(found.cache_dir),
             state_dir: absolute(&self.state_dir)?.unwrap_or(found.state_dir),
+            is_managed_only: self.managed_only,
             ..found
         })
     }

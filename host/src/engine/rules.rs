@@ -36,7 +36,7 @@ pub const PAGES: [(&str, &str, &str); 10] = [
     (
         KEPT_FOR_PEOPLE,
         "An agent tried a command that only a person may run.",
-        "Trusting a project, adding or removing a policy, uninstalling, allowing a refused call \
+        "Trusting a project, extending a shared set, adding or removing a policy, uninstalling, allowing a refused call \
          and giving an approval are the user's decisions.\n\n\
          Example: An agent runs `harness-host trust`.\n\n\
          Instead: Run the command yourself, in your own terminal.",

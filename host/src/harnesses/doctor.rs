@@ -244,7 +244,10 @@ impl Examination {
         self.check_version();
         if super::is_disabled() {
             self.problem(
-                format!("{} is set, which turns every hook off", super::DISABLE_VARIABLE),
+                format!(
+                    "{} is set, which turns all but managed rules off",
+                    super::DISABLE_VARIABLE
+                ),
                 "unset it",
             );
         }

@@ -96,6 +96,13 @@ pub fn named(name: &str) -> Option<AnyHarness> {
 }
 
 /// Whether this process serves the judge's own harness, whose hooks must not call us back.
+/// The managed layer still runs, without a model.
 pub fn is_disabled() -> bool {
     std::env::var_os(DISABLE_VARIABLE).is_some_and(|value| !value.is_empty())
+}
+
+/// Whether that leaves nothing to run, since this machine has no managed layer.
+pub fn is_wholly_disabled() -> bool {
+    let is_absent = |folder: &PathBuf| folder.try_exists().is_ok_and(|exists| !exists);
+    is_disabled() && crate::store::managed_dirs().iter().all(is_absent)
 }

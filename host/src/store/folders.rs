@@ -9,6 +9,16 @@ use crate::events::path::Base;
 
 const NAME: &str = "harness-host";
 pub const PLAIN_HARNESS_DIR: &str = ".harness";
+const MANAGED_DIR: &str = "/etc/harness-host";
+/// Lists further managed folders, like `PATH`. It can only add: none loosens one before it.
+const MANAGED_VARIABLE: &str = "HARNESS_HOST_MANAGED";
+
+/// Where an administrator keeps rules, the strongest first.
+pub fn managed_dirs() -> Vec<PathBuf> {
+    let more = std::env::var_os(MANAGED_VARIABLE).unwrap_or_default();
+    let more = std::env::split_paths(&more).filter_map(|folder| std::path::absolute(folder).ok());
+    [MANAGED_DIR.into()].into_iter().chain(more).collect()
+}
 
 /// Where a project may keep our files. The first that exists is used.
 pub fn harness_dirs() -> impl Iterator<Item = &'static str> {
@@ -42,6 +52,9 @@ pub struct Folders {
     pub home: PathBuf,
     /// The file named in place of the project's configuration.
     pub chosen_config: Option<PathBuf>,
+    pub managed_dirs: Vec<PathBuf>,
+    /// No other configuration is read.
+    pub is_managed_only: bool,
     pub user_config_dir: PathBuf,
     pub cache_dir: PathBuf,
     pub state_dir: PathBuf,
@@ -108,6 +121,8 @@ impl Folders {
             workspace,
             home,
             chosen_config: config.map(std::path::absolute).transpose()?,
+            managed_dirs: managed_dirs(),
+            is_managed_only: false,
             user_config_dir: user_config_dir.join(NAME),
             cache_dir: cache_dir.join(NAME),
             state_dir: state_dir.join(NAME),

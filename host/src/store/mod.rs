@@ -11,4 +11,5 @@ pub mod worktree;
 
 pub use folders::{
     Folders, PLAIN_HARNESS_DIR, harness_dir_in, harness_dirs, is_config_file, is_settings_file,
+    managed_dirs,
 };

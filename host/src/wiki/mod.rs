@@ -55,7 +55,10 @@ impl Wiki {
         let layers = [inputs.project(folders), inputs.user(folders)];
         let named = layers.iter().find_map(|layer| layer.as_ref()?.config.wiki.as_ref());
         let of_policy = || plan.policies.iter().find_map(|policy| policy.wiki_folder.as_deref());
-        let folder = named.map(|wiki| wiki.folder.as_str()).or_else(of_policy);
+        let folder = named
+            .map(|wiki| wiki.folder.as_str())
+            .or(plan.wiki_folder.as_deref())
+            .or_else(of_policy);
         Self::at(folders, Path::new(folder.unwrap_or(DEFAULT_FOLDER)))
     }
 

@@ -1,5 +1,5 @@
 use std::fs;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -7,10 +7,10 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value, json};
 
 use super::show::grant_lines;
+use crate::cli::trust::confirm;
 use crate::cli::{Global, output};
-use crate::config::json_text::JsonText;
-use crate::config::trust::{Trust, Version};
-use crate::config::{Inputs, RESERVED_NAMES};
+use crate::config::editor::Editor;
+use crate::config::{LATER_COMMANDS, Owner, RESERVED_NAMES};
 use crate::engine::subscriptions;
 use crate::sandbox::grants::Grants;
 use crate::sandbox::wit::{Manifest, is_name};
@@ -56,7 +56,7 @@ pub struct Remove {
 pub fn check_name(name: &str) -> Result<()> {
     ensure!(is_name(name), "`{name}` is no policy name: use up to 64 letters, digits, `-` and `_`");
     ensure!(
-        !RESERVED_NAMES.contains(&name),
+        !RESERVED_NAMES.contains(&name) && !LATER_COMMANDS.contains(&name),
         "`{name}` is one of the host's commands; give the policy another name"
     );
     Ok(())
@@ -71,65 +71,26 @@ pub fn examine(folders: &Folders, file: &Path, settings: &Value) -> Result<(Vec<
     Ok((bytes, manifest.with_context(|| format!("{} cannot be used as a policy", file.display()))?))
 }
 
-/// A configuration file, open for a change.
-struct Editor {
-    folders: Folders,
-    path: PathBuf,
-    text: JsonText,
-    /// Nothing in the project's file waits for trust, so the user's own change need not either.
-    keeps_trust: bool,
+fn edit(global: &Global, user: bool) -> Result<Editor> {
+    Editor::open(global.folders()?, if user { Owner::User } else { Owner::Project })
 }
 
-impl Editor {
-    fn open(global: &Global, user: bool) -> Result<Self> {
-        let folders = global.folders()?;
-        let inputs = Inputs::read(&folders, true);
-        let (path, layer) = match user {
-            true => (folders.user_config(), inputs.user(&folders)),
-            false => (folders.project_config(), inputs.project(&folders)),
-        };
-        let text = match layer {
-            Some(file) if !file.errors.is_empty() && (path.exists() || global.config.is_none()) => {
-                bail!(file.errors.join("\n"))
-            }
-            Some(file) if file.value.is_null() => JsonText::parse(&format!("{}{{}}\n", file.text))?,
-            Some(file) => JsonText::parse(&file.text)?,
-            None => JsonText::parse("")?,
-        };
-        let keeps_trust = !user
-            && global.config.is_none()
-            && Host::open(global.options())?.plan.untrusted.is_none();
-        Ok(Self { folders, path, text, keeps_trust })
-    }
-
-    fn copy_of(name: &str) -> String {
-        format!("policies/{name}.wasm")
-    }
-
-    fn save(&self) -> Result<()> {
-        let text = self.text.text();
-        disk::replace(&self.path, text.as_bytes())
-            .with_context(|| format!("cannot write {}", self.path.display()))?;
-        if self.keeps_trust {
-            let project = Inputs::read(&self.folders, true).project(&self.folders);
-            // Not what another writer may have put there since.
-            if let Some(project) = project.filter(|project| project.text == text) {
-                Trust::accept(&self.folders, &project, Version::of(&self.folders, &project))?;
-            }
-        }
-        Ok(())
-    }
+fn copy_of(name: &str) -> String {
+    format!("policies/{name}.wasm")
 }
 
 impl Add {
     pub fn run(self, global: &Global) -> Result<()> {
-        let mut editor = Editor::open(global, self.user)?;
+        let mut editor = edit(global, self.user)?;
         let name = match &self.name {
             Some(name) => name.clone(),
             None => examine(&editor.folders, &self.file, &json!({}))?.1.name,
         };
-        check_name(&name).context("choose a name with --name")?;
         let key = |key: &str| format!("/policies/{name}/{key}");
+        // A new build of a policy keeps the name that it has.
+        if !is_name(&name) || editor.text.get(&key("component")).is_none() {
+            check_name(&name).context("choose a name with --name")?;
+        }
         let settings = editor.text.get(&key("settings")).cloned().unwrap_or(json!({}));
         let (bytes, manifest) = examine(&editor.folders, &self.file, &settings)?;
         subscriptions::slips(&name, &manifest.events).iter().for_each(|slip| output::warn(slip));
@@ -159,14 +120,16 @@ impl Add {
             return Ok(());
         }
         let grants = !lines.is_empty() && !self.no_grants;
-        ensure!(!grants || self.yes || confirm()?, "nothing was added");
+        // A script that runs `policy add` has decided already.
+        let is_agreed = !grants || self.yes || confirm("Grant this?")?.unwrap_or(true);
+        ensure!(is_agreed, "nothing was added");
 
-        let (copy, text) = (editor.path.with_file_name(Editor::copy_of(&name)), &mut editor.text);
-        let is_ours = text.get(&key("component")) == Some(&Editor::copy_of(&name).into())
+        let (copy, text) = (editor.path.with_file_name(copy_of(&name)), &mut editor.text);
+        let is_ours = text.get(&key("component")) == Some(&copy_of(&name).into())
             || fs::read(&copy).ok().is_none_or(|there| there == bytes);
         ensure!(is_ours, "{} is in the way; move it, or choose another --name", copy.display());
         disk::replace(&copy, &bytes).with_context(|| format!("cannot write {}", copy.display()))?;
-        text.set(&key("component"), &Editor::copy_of(&name).into())?;
+        text.set(&key("component"), &copy_of(&name).into())?;
         text.set(&key("sha256"), &sha256.into())?;
         if text.get(&key("mode")).is_some_and(|mode| mode == "off") {
             text.remove(&key("mode"))?;
@@ -179,28 +142,15 @@ impl Add {
         editor.save()?;
         let verb = if assets::bundled(&name).is_some() { "swapped the bundled" } else { "added" };
         writeln!(out, "{verb} {name} in {}", printable(&editor.path.to_string_lossy()))?;
-        Host::open(global.options())?
-            .plan
-            .untrusted
-            .iter()
-            .for_each(|message| output::warn(message));
+        let plan = Host::open(global.options())?.plan;
+        plan.untrusted.iter().chain(&plan.overruled).for_each(|message| output::warn(message));
         Ok(out.flush()?)
     }
 }
 
-/// A script that runs `policy add` has decided already.
-fn confirm() -> io::Result<bool> {
-    if !io::stdin().is_terminal() {
-        return Ok(true);
-    }
-    write!(io::stderr(), "Grant this? [y/N] ")?;
-    let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
-}
-
 impl Remove {
     pub fn run(self, global: &Global) -> Result<()> {
-        let (mut editor, name) = (Editor::open(global, self.user)?, self.name.as_str());
+        let (mut editor, name) = (edit(global, self.user)?, self.name.as_str());
         let entry = format!("/policies/{name}");
         let Some(component) = editor.text.get(&format!("{entry}/component")).cloned() else {
             let policies = editor.text.get("/policies").and_then(Value::as_object);
@@ -227,8 +177,8 @@ impl Remove {
         }
         editor.save()?;
         // A component that the user keeps elsewhere is theirs.
-        if component == Editor::copy_of(name) {
-            let copy = editor.path.with_file_name(Editor::copy_of(name));
+        if component == copy_of(name) {
+            let copy = editor.path.with_file_name(copy_of(name));
             let _ = fs::remove_file(&copy)
                 .and_then(|()| fs::remove_dir(editor.path.with_file_name("policies")));
         }

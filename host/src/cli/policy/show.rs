@@ -6,13 +6,14 @@ use serde_json::{Value, json};
 use crate::Host;
 use crate::cli::Global;
 use crate::cli::output::{self, BOLD, DIM};
-use crate::config::{Mode, Policy, schema};
+use crate::config::shared::short;
+use crate::config::{Mode, Origin, Policy, schema};
 use crate::engine::commands::parameters;
 use crate::sandbox::grants::Grants;
 use crate::sandbox::wit::Manifest;
 use crate::text::{one_line, printable};
 
-/// List the policies, and whether each acts here
+/// List the policies, whether each acts here, and where its rules come from
 #[derive(clap::Args)]
 pub struct List {
     /// Print an array of policies
@@ -57,7 +58,21 @@ fn overview(host: &Host, policy: &Policy, manifest: Option<&Manifest>) -> Value 
         "component": policy.source.file,
         "sha256": policy.source.sha256,
         "error": policy.broken,
+        "managed": policy.managed.is_some(),
+        "origins": policy.origins,
     })
+}
+
+fn origin_line(origin: &Origin) -> String {
+    let Origin { layer, folder, shared, rules, keys } = origin;
+    let place = match shared {
+        Some(pinned) => format!("{} ({})", pinned.set(), short(&pinned.commit)),
+        None => folder.clone().unwrap_or_default(),
+    };
+    let parts = [("rules", rules), ("sets", keys)].into_iter().filter(|(_, it)| !it.is_empty());
+    let parts: Vec<_> = parts.map(|(what, names)| format!("{what} {}", names.join(", "))).collect();
+    let said = if parts.is_empty() { "names it".to_owned() } else { parts.join("; ") };
+    printable(&format!("{layer}, {place}: {said}")).into_owned()
 }
 
 fn plain(value: &Value) -> String {
@@ -67,6 +82,7 @@ fn plain(value: &Value) -> String {
 impl List {
     pub fn run(self, global: &Global) -> Result<()> {
         let host = global.open()?;
+        host.plan.overruled.iter().for_each(|message| output::warn(message));
         let rows: Vec<Value> = host
             .plan
             .policies
@@ -80,7 +96,7 @@ impl List {
             output::stdout(),
             host.plan.policies.iter().map(|policy| policy.name.len()).max().unwrap_or(0),
         );
-        for row in &rows {
+        for (row, policy) in rows.iter().zip(&host.plan.policies) {
             let (state, text) = match &row["error"] {
                 Value::Null if row["active"] == false && row["mode"] != "off" => {
                     (format!("{}, idle here", plain(&row["mode"])), plain(&row["summary"]))
@@ -97,6 +113,7 @@ impl List {
                 "{BOLD}{:width$}{BOLD:#}  {state:18}  {text}{DIM}{component}{DIM:#}",
                 plain(&row["name"])
             )?;
+            policy.origins.iter().try_for_each(|it| writeln!(out, "  {}", origin_line(it)))?;
         }
         Ok(out.flush()?)
     }
@@ -145,6 +162,7 @@ impl Inspect {
                     format!("sha256 {}", policy.source.sha256),
                 ],
             ),
+            ("Configured by", policy.origins.iter().map(origin_line).collect()),
             ("Events", events),
             ("Active when", manifest.active_when),
             ("Checks", manifest.checks),

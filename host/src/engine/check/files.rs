@@ -108,13 +108,16 @@ impl Host {
             }) {
                 return false;
             }
+            let is_managed = policy.is_managed(&finding.rule);
             if let Some(checked) = checked.filter(|checked| Path::new(&checked.path) == file) {
                 return own_lines
                     .get_or_insert_with(|| Placer::new(&checked.contents))
-                    .place(finding);
+                    .place(finding)
+                    || is_managed;
             }
             finding.fix.clear();
             disk::read(&file, limits::FILE).map_or(true, |bytes| Placer::new(&bytes).place(finding))
+                || is_managed
         });
     }
 }

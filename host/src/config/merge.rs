@@ -1,5 +1,7 @@
 //! How one layer's entry for a policy lies over those beneath it.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Map, Value};
 
 use super::file::PolicyConfig;
@@ -26,17 +28,71 @@ pub fn take_additive(settings: &mut Map<String, Value>, within: &Value) -> Map<S
     taken
 }
 
-/// An entry whose name is taken by a different one becomes `NAME@2`.
-pub fn add_up(tables: &mut Map<String, Value>, more: Map<String, Value>) {
+/// An entry whose name is taken by a different one becomes `NAME@2`. Gives the names of those that are new.
+pub fn add_up(tables: &mut Map<String, Value>, more: Map<String, Value>) -> Vec<String> {
+    let mut new = Vec::new();
     for (key, entries) in more {
         let table = tables.entry(key).or_insert_with(|| Map::new().into());
         for (name, entry) in entries.as_object().into_iter().flatten() {
             let mut names =
                 [name.clone()].into_iter().chain((2..).map(|number| format!("{name}@{number}")));
             let name = names.find(|name| table.get(name).is_none_or(|taken| taken == entry));
-            table[name.unwrap_or_default()] = entry.clone();
+            if let Some(name) = name.filter(|name| table.get(name).is_none()) {
+                table[&name] = entry.clone();
+                new.push(name);
+            }
         }
     }
+    new
+}
+
+/// Whether all of `part` is in `whole`.
+pub fn is_within(part: &Value, whole: &Value) -> bool {
+    match part {
+        Value::Object(fields) => fields.iter().all(|(key, value)| is_within(value, &whole[key])),
+        part => part == whole,
+    }
+}
+
+/// The keys that an entry sets.
+pub fn keys(entry: &PolicyConfig) -> Vec<String> {
+    let plain = [
+        ("mode", entry.mode.is_some()),
+        ("component", entry.component.is_some()),
+        ("sha256", entry.sha256.is_some()),
+        ("grants", entry.grants.is_some()),
+        ("onFailure", entry.on_failure.is_some()),
+        ("ignore", !entry.ignore.is_empty()),
+    ];
+    let plain = plain.into_iter().filter(|(_, is_set)| *is_set).map(|(key, _)| key.to_owned());
+    let settings = entry.settings.keys().map(|key| format!("settings.{key}"));
+    plain.chain(settings).chain(entry.rules.keys().map(|rule| format!("rules.{rule}"))).collect()
+}
+
+/// Takes from an entry all that could loosen a managed one, and names it. The `open` rules are not managed.
+pub fn keep_tightening(
+    over: &mut PolicyConfig,
+    managed: &PolicyConfig,
+    open: &BTreeSet<String>,
+) -> Vec<String> {
+    drop_repeats(over, managed);
+    let mut looser = PolicyConfig {
+        mode: over.mode.take_if(|mode| *mode < managed.mode.unwrap_or_default()),
+        on_failure: over.on_failure.take_if(|it| *it < managed.on_failure.unwrap_or_default()),
+        component: over.component.take(),
+        sha256: over.sha256.take(),
+        grants: over.grants.take(),
+        // Only the policy knows which way a setting goes.
+        settings: std::mem::take(&mut over.settings),
+        ..PolicyConfig::default()
+    };
+    let lowers = |rule: &String, level: &mut Level| {
+        !open.contains(rule) && *level < managed.rules.get(rule).copied().unwrap_or(Level::Error)
+    };
+    looser.rules = over.rules.extract_if(.., lowers).collect();
+    let hides = |_: &String, rules: &mut Vec<String>| rules.iter().any(|it| !open.contains(it));
+    looser.ignore = over.ignore.extract_if(.., hides).collect();
+    keys(&looser)
 }
 
 /// Takes out of an entry what the one beneath says already.
