@@ -22,6 +22,7 @@
 
 // The layers, from the bottom up. Each imports only those before it.
 mod assets;
+mod http;
 mod limits;
 mod process;
 // A link to the policies' own finder, in `guest/common`.

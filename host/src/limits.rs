@@ -24,8 +24,11 @@ pub const REPLY: usize = 32 * MB;
 pub const MEMORY: usize = 256 * MB;
 pub const CONFIG: usize = MB;
 pub const COMPONENT: usize = 128 * MB;
-/// One of the journal's two files.
+/// A file of the journal is full at this size.
 pub const JOURNAL: usize = 4 * MB;
+/// The files that each repository keeps, and the most while a collector has yet to take them.
+pub const JOURNAL_FILES: u32 = 4;
+pub const JOURNAL_FILES_UNSENT: u32 = 64;
 
 /// Deadlines count CPU time, so that a busy machine raises no false alarm.
 pub const EVENT_TIME: Duration = Duration::from_millis(600);

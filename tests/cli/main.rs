@@ -19,6 +19,7 @@ mod install;
 mod jobs;
 mod journal;
 mod layout;
+mod loopback;
 mod managed;
 mod mcp;
 mod model;

@@ -1,55 +1,13 @@
 //! Questions for the model, against a server on loopback.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpListener;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use crate::loopback::{Request, listen};
 use crate::probing::{entry, result, with};
 use crate::support::{Project, Server};
-
-struct Request {
-    head: String,
-    body: Value,
-    stream: TcpStream,
-}
-
-impl Request {
-    fn accept(listener: &TcpListener) -> Self {
-        let mut reader = BufReader::new(listener.accept().unwrap().0);
-        let mut head = String::new();
-        while !head.ends_with("\r\n\r\n") {
-            assert_ne!(reader.read_line(&mut head).unwrap(), 0);
-        }
-        let head = head.to_lowercase();
-        let mut body = vec![
-            0;
-            head.lines()
-                .find_map(|line| line.strip_prefix("content-length: "))
-                .unwrap()
-                .parse()
-                .unwrap()
-        ];
-        reader.read_exact(&mut body).unwrap();
-        Self { head, body: serde_json::from_slice(&body).unwrap(), stream: reader.into_inner() }
-    }
-
-    fn reply(mut self, status: u16, body: &str) {
-        write!(
-            self.stream,
-            "HTTP/1.1 {status} X\r\ncontent-length: {}\r\nconnection: close\r\n\r\n{body}",
-            body.len()
-        )
-        .unwrap();
-    }
-}
-
-fn listen() -> (TcpListener, String) {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let url = format!("http://{}", listener.local_addr().unwrap());
-    (listener, url)
-}
 
 fn start(model: Value) -> (Project, Server) {
     start_with(model, &[])

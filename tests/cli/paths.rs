@@ -130,7 +130,12 @@ fn a_retry_after_kill_9_completes_the_same_run() {
     let brief = "Do it.\n".repeat(500_000);
     project.write("brief.md", &brief);
     let mut killed_midway = 0;
-    for attempt in 0..12 {
+    // Twelve delays, and more kills with none until one has landed between those changes.
+    for attempt in 0..200 {
+        if attempt >= 12 && killed_midway > 0 {
+            break;
+        }
+        let delay = if attempt < 12 { attempt * attempt * 100 } else { 0 };
         let skill = format!("skill-{attempt}");
         let arguments = resolving("acme", &skill, "42", &["--brief", "brief.md"]);
         let runs = project.home.join("projects/acme").join(&skill);
@@ -138,7 +143,7 @@ fn a_retry_after_kill_9_completes_the_same_run() {
         while !runs.exists() && call.try_wait().unwrap().is_none() {
             std::thread::sleep(Duration::from_micros(100));
         }
-        std::thread::sleep(Duration::from_micros(attempt * attempt * 100));
+        std::thread::sleep(Duration::from_micros(delay));
         call.kill().unwrap();
         call.wait().unwrap();
         let begun = names(&runs);
@@ -150,7 +155,7 @@ fn a_retry_after_kill_9_completes_the_same_run() {
         assert!(begun.iter().all(|name| run.ends_with(name)));
         assert!(project.read(run.join("brief.md")) == brief && run.join("evidence").is_dir());
     }
-    println!("{killed_midway} calls were killed between making the folder and writing its record");
+    assert!(killed_midway > 0, "no kill landed between making the folder and writing its record");
 }
 
 #[test]

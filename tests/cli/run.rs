@@ -1,12 +1,8 @@
-//! `run` and `serve` as readers of lines, and the journal.
-
-use std::io::{BufRead, BufReader};
-use std::os::unix::fs::PermissionsExt;
-use std::process::Stdio;
+//! `run` and `serve` as readers of lines.
 
 use serde_json::json;
 
-use crate::probing::{call, project, with};
+use crate::probing::{call, project};
 use crate::support::{Project, lines, repository, rules};
 
 #[test]
@@ -98,52 +94,4 @@ fn a_sessions_text_cannot_drive_the_terminal() {
     let event = json!({"type": "before_agent_start", "prompt": "say \u{1b}]0;title\u{7}"});
     let timeline = project(json!({})).pipe(&["run", "-"], event.to_string()).ok().stdout;
     assert!(timeline.contains("\\u{1b}]0;title") && !timeline.contains('\u{1b}'), "{timeline}");
-}
-
-#[test]
-fn the_journal_is_private_and_holds_no_tool_output() {
-    let project = project(json!({}));
-    let mut server = project.serve();
-    let failing = json!({"type": "tool_result", "session": "loop", "tool": "bash", "input": {"command": "make"}, "output": "error: private-words", "is_error": true});
-    assert!((0..6).any(|_| server.send(failing.clone()).to_string().contains("private-words")));
-    server.send(call("block"));
-    server.send(call("say nothing-found"));
-
-    let file = project.home.join(".local/state/harness-host/journal.jsonl");
-    assert_eq!(file.metadata().unwrap().permissions().mode() & 0o077, 0);
-    assert!(!project.read(&file).contains("private-words"));
-    let policies = |filter: &[&str]| {
-        project
-            .run(&[&["log", "--json"], filter].concat())
-            .ok()
-            .json_lines()
-            .iter()
-            .map(|entry| entry["policy"].clone())
-            .collect::<Vec<_>>()
-    };
-    assert_eq!(policies(&["--session", "loop"])[0], "drift");
-    assert_eq!(policies(&["--session", "s"]), ["probe"]);
-    assert_eq!(policies(&["--policy", "probe"]), ["probe"]);
-}
-
-#[test]
-fn the_journal_is_bounded_and_can_be_followed_as_it_turns_over() {
-    let project = project(json!({}));
-    let mut server = project.serve();
-    server.send(call("warn"));
-    let mut follower =
-        project.command(&["log", "--follow", "--json"]).stdout(Stdio::piped()).spawn().unwrap();
-    let mut followed = BufReader::new(follower.stdout.take().unwrap()).lines();
-    assert!(followed.next().unwrap().unwrap().contains("probe"));
-    let long = |n: usize| with(call("warn"), json!({"id": format!("{n}-{}", "x".repeat(1 << 20))}));
-    for n in 0..10 {
-        server.send(long(n));
-        assert!(followed.next().unwrap().unwrap().contains(&format!("\"{n}-x")));
-    }
-    follower.kill().unwrap();
-    follower.wait().unwrap();
-    let size = |name: &str| {
-        project.home.join(".local/state/harness-host").join(name).metadata().unwrap().len()
-    };
-    assert!(size("journal.jsonl") + size("journal.old.jsonl") <= 8 << 20);
 }

@@ -40,7 +40,6 @@ async function transcript(project, harness, stdout) {
 /** A probe that takes the steps in the event's own text. */
 const obeys = (...events) => ({ ...probe(), settings: { events } });
 const jsonLines = (text) => text.trim().split("\n").map((line) => JSON.parse(line));
-const journal = (project) => jsonLines(project.read("../.local/state/harness-host/journal.jsonl"));
 
 /** The alarms of the policies that judge by the events alone, in order. */
 function alarms(entries) {
@@ -75,8 +74,9 @@ async function scenario(t, harness, install) {
   assert.deepEqual(rest.slice(4).map((said) => said.match(/house-rules\/checked/g)?.length), [copies, copies]);
 
   const replay = await project.must("harness-host", ["run", "--json", await transcript(project, harness, stdout)]);
-  assert.deepEqual(alarms(jsonLines(replay.stdout)), alarms(journal(project)));
-  assert.deepEqual([...new Set(journal(project).map((line) => line.harness))], [harness]);
+  const journal = jsonLines((await project.must("harness-host", ["log", "--json"])).stdout);
+  assert.deepEqual(alarms(jsonLines(replay.stdout)), alarms(journal));
+  assert.deepEqual([...new Set(journal.map((line) => line.harness))], [harness]);
 }
 
 for (const harness of ALL_HARNESSES) {

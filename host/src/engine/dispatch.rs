@@ -77,6 +77,7 @@ impl ActiveSession<'_> {
             }
         }
         self.turn = self.stored.state.ledger.enter(event, input, self.time.as_millisecond());
+        self.journal_call(event);
         let verdict = self.handle(event, call);
         self.stored.state.ledger.decide(verdict.decision, self.is_allowed_once);
         verdict

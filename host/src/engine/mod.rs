@@ -8,6 +8,7 @@ pub mod commands;
 mod dispatch;
 pub mod dormant;
 mod in_force;
+mod journal;
 mod opinion;
 mod options;
 pub mod own_commands;

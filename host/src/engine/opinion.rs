@@ -1,4 +1,4 @@
-//! Turns one policy's answer into its share of the verdict, and journals it.
+//! Turns one policy's answer into its share of the verdict.
 
 use super::active_session::{ActiveSession, CallOptions, Hook};
 use super::rules::POLICY_FAILED;
@@ -6,7 +6,6 @@ use crate::config::{Mode, Policy};
 use crate::events::{Decision, Event, EventKind, Finding, Severity, Verdict};
 use crate::limits;
 use crate::sandbox::{Failure, wit};
-use crate::store::journal::{self, JournalLine};
 use crate::store::ledger::digest;
 use crate::store::session::remember;
 
@@ -198,32 +197,5 @@ impl ActiveSession<'_> {
         }
         // A subagent's session is new, and its user is not.
         is_news && self.origin.agent.is_none()
-    }
-
-    fn journal(&self, policy: &str, mode: Mode, event: &Event, opinion: &Verdict) {
-        if self.host.options.replay
-            || self.is_repeat
-            || (opinion.findings.is_empty() && opinion.decision == Decision::Pass)
-        {
-            return;
-        }
-        let entry = JournalLine {
-            version: journal::FORMAT_VERSION,
-            time: self.time,
-            workspace: self.host.folders.workspace.clone(),
-            harness: self.host.options.harness_name().to_owned(),
-            session: self.origin.session.clone(),
-            agent: self.origin.agent.clone(),
-            event: event.kind.name().to_owned(),
-            id: event.id_text(),
-            tool: event.kind.tool().map(|(tool, _)| tool.to_owned()),
-            seed: format!("{:016x}", self.seed),
-            policy: policy.to_owned(),
-            decision: opinion.decision,
-            observed: mode == Mode::Observe,
-            findings: journal::noted(&opinion.findings),
-        };
-        // A journal that cannot be written must not change a decision.
-        let _ = journal::append(&self.host.folders, &entry);
     }
 }

@@ -40,6 +40,9 @@ pub struct Origin {
     /// Where relative paths start; the workspace by default.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cwd: Option<PathBuf>,
+    /// The file in which the harness records the session, for the journal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub transcript: Option<PathBuf>,
     /// RFC 3339; now by default.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>")]
@@ -218,6 +221,8 @@ impl Origin {
             agent: name("agent")?,
             role: name("role")?,
             cwd: name("cwd")?.map(PathBuf::from),
+            // Release 1 ignored this key, whatever it held.
+            transcript: name("transcript").ok().flatten().map(PathBuf::from),
             time: fields.optional("time")?,
             turn: fields.optional("turn")?,
             interactive: fields.or_default("interactive")?,

@@ -1,14 +1,13 @@
 //! Asks a model over HTTP.
 
-use std::net::IpAddr;
 use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::{Value, json};
 use ureq::http::{StatusCode, Uri};
 
-use super::{Api, Model, certificates};
-use crate::limits;
+use super::{Api, Model};
+use crate::{http, limits};
 
 const ANTHROPIC_URL: &str = "https://api.anthropic.com";
 const ANTHROPIC_MODEL: &str = "claude-haiku-4-5";
@@ -73,18 +72,12 @@ fn post(
     deadline: Instant,
 ) -> Result<(StatusCode, String)> {
     let address: Uri = endpoint(model).parse().context("the model's address is no URL")?;
-    // A redirect would take the key to another server.
-    let mut config = ureq::Agent::config_builder()
-        .timeout_global(Some(deadline.saturating_duration_since(Instant::now())))
-        .http_status_as_error(false)
-        .max_redirects(0);
-    if address.host().is_some_and(is_this_machine) {
-        config = config.proxy(None);
-    }
+    let mut config = http::client_for(&address)
+        .timeout_global(Some(deadline.saturating_duration_since(Instant::now())));
     let mut unread = String::new();
     if address.scheme_str() == Some("https") {
         let trusted;
-        (trusted, unread) = certificates::trusted();
+        (trusted, unread) = http::trusted();
         config = config.tls_config(trusted);
     }
     let mut request = config.build().new_agent().post(address).content_type("application/json");
@@ -102,13 +95,6 @@ fn post(
     let mut response = request.send(body.to_string()).map_err(explain)?;
     let bytes = response.body_mut().with_config().limit(limits::MB as u64).read_to_vec();
     Ok((response.status(), crate::text::decode(&bytes.map_err(explain)?).into_owned()))
-}
-
-fn is_this_machine(host: &str) -> bool {
-    match host.trim_matches(['[', ']']).parse::<IpAddr>() {
-        Ok(address) => address.to_canonical().is_loopback() || address.is_unspecified(),
-        Err(_) => host.rsplit('.').next().is_some_and(|it| it.eq_ignore_ascii_case("localhost")),
-    }
 }
 
 fn read_reply(status: StatusCode, text: &str) -> Result<String> {

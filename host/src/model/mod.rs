@@ -1,6 +1,5 @@
 //! The model that policies may put questions to. No event waits for it.
 
-mod certificates;
 mod client;
 mod command;
 mod request;

@@ -4,8 +4,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 use std::{fs, io};
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::journal::{self, Journal, Leave, Way};
 use super::{Folders, disk};
 
 const FORMAT_VERSION: u32 = 1;
@@ -54,7 +56,15 @@ impl Refusal {
     }
 
     pub fn allow(&self, folders: &Folders) -> io::Result<()> {
-        disk::replace_private(&leave(folders, &self.call), b"")
+        disk::replace_private(&leave(folders, &self.call), b"")?;
+        let (time, by) = (Timestamp::now(), Way::Allow { digest: journal::digest(&self.call) });
+        // The leave holds whether or not the journal can be written.
+        let _ = Journal::of(folders, &self.repository).append(&Leave {
+            version: journal::FORMAT_VERSION,
+            time,
+            by,
+        });
+        Ok(())
     }
 }
 

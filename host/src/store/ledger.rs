@@ -57,6 +57,9 @@ struct Line {
     started_ms: Option<i64>,
     /// It is the result of a call that we refused.
     was_refused: bool,
+    /// It is the result of a call that we put to the user. Known only as it is entered.
+    #[serde(skip)]
+    was_asked: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -74,6 +77,7 @@ pub struct Past {
     /// When the call was heard.
     pub started_ms: Option<i64>,
     pub was_refused: bool,
+    pub was_asked: bool,
 }
 
 /// A call that has no result yet.
@@ -107,6 +111,7 @@ impl Ledger {
             is_allowed: false,
             started_ms: None,
             was_refused: false,
+            was_asked: false,
         }
     }
 
@@ -175,6 +180,7 @@ impl Ledger {
         let past = |line: &Line| Past {
             started_ms: line.started_ms.filter(|_| line.stage == Stage::Finished),
             was_refused: line.was_refused,
+            was_asked: line.was_asked,
         };
         self.lines.back().map(past).unwrap_or_default()
     }
@@ -211,6 +217,7 @@ impl Ledger {
             .retain(|line| !(result.id.is_some() && is_open(line)) || tool(line) == tool(&own));
         result.started_ms = own.started_ms;
         result.was_refused |= own.decision > Decision::Ask;
+        result.was_asked = own.decision == Decision::Ask;
         Some(own.reply)
     }
 

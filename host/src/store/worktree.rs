@@ -29,3 +29,12 @@ pub fn main_of(root: &Path) -> Option<PathBuf> {
     let common = pointer(&own.join("commondir")).filter(|common| own.starts_with(common))?;
     Some(if common.ends_with(".git") { common.parent()?.to_owned() } else { common })
 }
+
+/// The branch that is checked out around a path.
+pub fn branch(path: &Path) -> Option<String> {
+    let mark = root(path)?.join(".git");
+    let head = disk::read(&pointer(&mark).unwrap_or(mark).join("HEAD"), MAX_POINTER).ok()?;
+    let name = str::from_utf8(&head).ok()?.trim_end().strip_prefix("ref: refs/heads/")?;
+    // A repository that keeps its references in a reftable leaves this in the file.
+    (name != ".invalid").then(|| name.to_owned())
+}

@@ -48,8 +48,7 @@ pub fn comes_and_goes(harness: &str, file: &str, saved: Option<&str>) {
 }
 
 fn journal(project: &Project) -> Vec<Value> {
-    let text = project.read(project.home.join(".local/state/harness-host/journal.jsonl"));
-    text.lines().map(|line| line.parse().unwrap()).collect()
+    project.run(&["log", "--json", "--all"]).ok().json_lines()
 }
 
 fn stamped(mut payload: Value, transcript: &str) -> Value {

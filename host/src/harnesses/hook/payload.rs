@@ -51,6 +51,7 @@ impl Payload {
             agent: present("agent_id"),
             role: present("agent_type"),
             cwd: present("cwd").map(Into::into),
+            transcript: present("transcript_path").map(Into::into),
             may_repeat: true,
             delivery: fields.get("timestamp").map(digest),
             ..Origin::default()
