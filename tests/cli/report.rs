@@ -145,21 +145,23 @@ fn what_a_replay_cannot_know_is_marked() {
     let report = report_on(&project, &events);
     assert_eq!(report["riskyCommands"], json!({"count": 2, "sessions": 1, "unsure": 1}));
     assert!(report["caveats"][0].as_str().unwrap().contains("not applied 1 time"), "{report}");
+    let caveats = &report_on(&project, &broken_build(2))["caveats"];
+    assert!(caveats[0].as_str().unwrap().contains("did not see 2 calls"), "{caveats}");
 }
 
 #[test]
 fn a_loop_is_counted_from_its_first_alarm_to_its_last_call() {
     let project = Project::new();
-    let others = |calls: usize| {
-        (0..calls).map(|it| ran(&format!("cat {it}.ts"), &"x".repeat(it + 1), 0)).collect()
+    let others = |calls: std::ops::Range<usize>| {
+        calls.map(|it| ran(&format!("cat {it}.ts"), &"x".repeat(it + 1), 0)).collect()
     };
     let loops = |parts: &[Vec<Value>]| {
         let loops = &report_on(&project, &parts.concat())["loops"];
         ["count", "callsAfterAlarm", "withoutTokens"].map(|key| loops[key].as_u64().unwrap())
     };
     assert_eq!(loops(&[broken_build(3)]), [0, 0, 0]);
-    assert_eq!(loops(&[broken_build(4), others(3)]), [1, 0, 1]);
-    assert_eq!(loops(&[broken_build(5), others(2), broken_build(1), others(3)]), [1, 4, 1]);
+    assert_eq!(loops(&[broken_build(4), others(0..3)]), [1, 0, 1]);
+    assert_eq!(loops(&[broken_build(5), others(0..2), broken_build(1), others(2..5)]), [1, 4, 1]);
     assert_eq!(loops(&[broken_build(5), vec![ran("npm run build", "built", 0)]]), [1, 1, 1]);
     assert_eq!(loops(&[broken_build(5), vec![prompt("again")], broken_build(6)]), [2, 3, 2]);
 }

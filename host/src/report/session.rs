@@ -57,6 +57,8 @@ pub struct SessionReport {
     /// How often a rule could not be applied.
     pub gaps: usize,
     pub unread_calls: usize,
+    /// Results that had no `tool_call` before them.
+    pub unannounced_calls: usize,
     /// How many lines could not be read, and why the first could not. A file that does not open has one.
     pub faults: Option<(usize, String)>,
     pub strip: Vec<Stretch>,
@@ -163,7 +165,10 @@ impl Tally<'_> {
 
         let report = &mut self.report;
         report.events += 1;
-        report.calls += self.calls.count - calls_before;
+        let is_new_call = self.calls.count > calls_before;
+        report.calls += usize::from(is_new_call);
+        report.unannounced_calls +=
+            usize::from(is_new_call && matches!(event.kind, EventKind::ToolResult(_)));
         report.span = report.span.or(self.time.map(|time| (time, time)));
         report.span = report.span.map(|(first, last)| (first.min(time), last.max(time)));
         if verdict.decision != Decision::Pass {

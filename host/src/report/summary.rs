@@ -11,13 +11,14 @@ use super::Request;
 use super::kind::{Kind, SECRET_IN_OUTPUT};
 use super::session::{ByKind, RuleId, SessionReport, monday_of};
 use super::stops::StopCounts;
+use super::wording::counted;
 use crate::Host;
 use crate::config::Mode;
 use crate::engine::dormant::Dormant;
 use crate::engine::rules::{HOST, PAGES, POLICY_FAILED};
 use crate::events::Decision;
 use crate::harnesses::transcript::Tokens;
-use crate::text::{count, one_line};
+use crate::text::one_line;
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -273,7 +274,7 @@ impl Summary {
             format!(
                 "{} failed at {}, which it did not judge.",
                 rule.policy,
-                count(rule.findings, "event")
+                counted(rule.findings, "event")
             )
         });
         let mut caveats: Vec<String> = untried.chain(failed).collect();
@@ -282,13 +283,19 @@ impl Summary {
         caveats.extend(sum(|it| it.unread_calls).map(|calls| {
             format!(
                 "The transcripts hold {} that cannot be read, and that no policy saw.",
-                count(calls, "call")
+                counted(calls, "call")
+            )
+        }));
+        caveats.extend(sum(|it| it.unannounced_calls).map(|calls| {
+            format!(
+                "The rules for commands did not see {}: only the result is recorded.",
+                counted(calls, "call")
             )
         }));
         caveats.extend(sum(|it| it.gaps).map(|times| {
             format!(
                 "A house rule was not applied {}, as a replay does not know the branch.",
-                count(times, "time")
+                counted(times, "time")
             )
         }));
         caveats

@@ -102,7 +102,10 @@ impl Summary {
                 format!("{} went for a secret file or variable", counted(secrets.sought, "call"))
             }),
         ];
-        let of_stops = format!("of {} after an edit of code", counted(stops.after_edits, "stop"));
+        let of_stops = match stops.after_edits {
+            0 => "no stop followed an edit of code".to_owned(),
+            all => format!("of {} after an edit of code", counted(all, "stop")),
+        };
         [
             figure("Loops", Kind::Loop, self.loops.count, of_loops),
             figure("Risky commands", Kind::Risky, risky.count, of_risky.into_iter().collect()),

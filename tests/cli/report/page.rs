@@ -38,7 +38,7 @@ fn secrets_are_masked_though_safety_is_off() {
         ran(&format!("API_KEY={} ghp_{random}", "a".repeat(2_020)), "", 0),
         ran("status", &format!("\x1b[31mPASSWORD\x1b[0m={random}"), 1),
     ];
-    events.extend(vec![ran(&command, &format!("Error: postgres://app:{random}@db refused"), 1); 4]);
+    events.extend(vec![ran(&command, &format!("Error: token={random} refused"), 1); 4]);
     events.push(json!({"type": "tool_call", "tool": "bash", "turn": format!("ghp_{random}")}));
     project.write("session.jsonl", lines(&events));
     for form in all_forms(&project, &[]) {
@@ -50,7 +50,7 @@ fn secrets_are_masked_though_safety_is_off() {
         );
         assert!(!form.contains(&random[..6]), "{form}");
     }
-    assert!(project.read("page.html").contains("Error: postgres://app:[redacted]@db refused"));
+    assert!(project.read("page.html").contains("Error: token=[redacted] refused"));
 }
 
 #[test]
