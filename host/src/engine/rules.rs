@@ -90,8 +90,8 @@ pub const PAGES: [(&str, &str, &str); 10] = [
         UNKNOWN_CALLER,
         "A program that harness-host does not know runs another harness's hooks.",
         "Its events could be misread, so no policy hears them and the program gets no reply.\n\n\
-         Example: Another agent reads `.claude/settings.json`, and runs `harness-host hook \
-         claude` with events of its own shape.\n\n\
+         Example: An editor reads another agent's settings, and runs the hooks there with events \
+         of its own shape.\n\n\
          Instead: Use one of the harnesses that `harness-host install --help` lists.",
     ),
     (
