@@ -11,6 +11,7 @@ use crate::Host;
 use crate::config::{Mode, Policy};
 use crate::events::Severity;
 use crate::harnesses::doctor::{self, Check, Status};
+use crate::harnesses::install::Offer;
 use crate::harnesses::{self, AnyHarness};
 use crate::sandbox::grants::Grants;
 use crate::store::disk;
@@ -34,13 +35,8 @@ pub struct Doctor {
 impl Doctor {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
         let host = Host::open(global.options())?;
-        let mut checks = Vec::new();
-        for harness in self.harness.map_or(harnesses::ALL.to_vec(), |harness| vec![harness]) {
-            checks.extend(doctor::examine(harness, &host.folders));
-        }
-        let is_wired = checks.iter().any(|check| check.status == Status::Ok);
-        checks.extend(examine_policies(&host));
-        let works = is_wired && checks.iter().all(|check| check.status != Status::Problem);
+        let asked = self.harness.map_or(harnesses::ALL.to_vec(), |harness| vec![harness]);
+        let (mut checks, works) = examine(&host, &asked);
         if self.harness.is_none() {
             checks.extend(harnesses::headless::status::examine(&host.folders));
         }
@@ -52,6 +48,21 @@ impl Doctor {
         }
         Ok(exit_code(works))
     }
+}
+
+/// The checks of these harnesses and of the policies, and whether all works.
+pub fn examine(host: &Host, asked: &[AnyHarness]) -> (Vec<Check>, bool) {
+    let (offer, fault) = match Offer::of(host) {
+        Ok(offer) => (offer, None),
+        Err(error) => (Offer::default(), Some(error.to_string())),
+    };
+    let mut checks: Vec<Check> =
+        asked.iter().flat_map(|&it| doctor::examine(it, &host.folders, &offer)).collect();
+    let is_wired = checks.iter().any(|check| check.status == Status::Ok);
+    checks.extend(examine_policies(host));
+    checks.extend(fault.map(|message| Check::new(POLICIES, Status::Problem, message)));
+    let works = is_wired && checks.iter().all(|check| check.status != Status::Problem);
+    (checks, works)
 }
 
 fn examine_policies(host: &Host) -> Vec<Check> {
@@ -116,7 +127,7 @@ fn examine_folders(host: &Host) -> impl Iterator<Item = Check> {
     state.into_iter().chain(cache)
 }
 
-fn print(checks: &[Check]) -> Result<()> {
+pub fn print(checks: &[Check]) -> Result<()> {
     let mut out = output::stdout();
     let width = checks.iter().map(|check| check.subject.len()).max().unwrap_or_default();
     for Check { subject, status, message, help } in checks {

@@ -132,7 +132,7 @@ impl Host {
             name: command.tool.unwrap_or_default(),
             description: command.summary,
         };
-        self.offered().into_iter().map(tool).collect()
+        self.offered().into_iter().filter(|(_, it)| wit::is_listed(it)).map(tool).collect()
     }
 
     /// Runs the tool that a `tool_call` event names.

@@ -5,9 +5,9 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use super::install::{Hooks, InJson, Registration, read_settings};
+use super::install::{Hooks, InJson, Offer, Registration, read_settings};
 use super::version::{self, Age};
-use super::{AnyHarness, Scope, program};
+use super::{AnyHarness, Scope, program, script};
 use crate::config::json_text::JsonText;
 use crate::store::Folders;
 
@@ -49,21 +49,24 @@ pub struct Examination {
     pub sources: Vec<String>,
     /// Each source makes it call us anew.
     has_hooks: bool,
+    has_tools: bool,
     checks: Vec<Check>,
 }
 
-pub fn examine(harness: AnyHarness, folders: &Folders) -> Vec<Check> {
+pub fn examine(harness: AnyHarness, folders: &Folders, offer: &Offer) -> Vec<Check> {
     let mut found = Examination {
         harness,
         project: Scope::Project(folders.workspace.clone()),
         user: Scope::user(folders),
         sources: Vec::new(),
         has_hooks: harness.protocol().is_some(),
+        has_tools: offer.has_tools,
         checks: Vec::new(),
     };
     if let Err(error) = harness.examine(&mut found) {
         found.problem(format!("{error:#}"), "mend that, and run `harness-host doctor` again");
     }
+    found.check_brought_files(offer);
     found.conclude()
 }
 
@@ -86,9 +89,17 @@ impl Examination {
         self.harness.is_installed(&self.project) && !self.harness.is_installed(&self.user)
     }
 
+    pub fn local(&self) -> Scope {
+        Scope::Local(self.project.root().to_owned())
+    }
+
+    /// Those that have files of their own.
     pub fn scopes(&self) -> Vec<Scope> {
-        let mut scopes = vec![self.user.clone(), self.project.clone()];
-        scopes.dedup_by_key(|scope| self.harness.folder(scope));
+        let mut scopes = vec![self.user.clone(), self.project.clone(), self.local()];
+        scopes.dedup_by_key(|scope| {
+            let first = self.harness.registrations(scope).into_iter().next();
+            first.map_or_else(|| self.harness.folder(scope), |(path, _)| path)
+        });
         scopes
     }
 
@@ -104,7 +115,11 @@ impl Examination {
         format!(
             "run `harness-host install {}{}`",
             self.harness.name(),
-            if scope.is_project() { "" } else { " --user" }
+            match scope {
+                Scope::Project(_) => "",
+                Scope::Local(_) => " --local",
+                Scope::User { .. } => " --user",
+            }
         )
     }
 
@@ -153,7 +168,7 @@ impl Examination {
         let (Ok(here), root) = (std::env::current_dir(), self.project.root()) else { return };
         let settings = self.harness.folder(&self.project);
         let is_only_at_root = !self.sources.is_empty()
-            && self.scopes().len() > 1
+            && settings != self.harness.folder(&self.user)
             && self.sources.iter().all(|source| Path::new(source).starts_with(&settings));
         if is_only_at_root
             && here.starts_with(root)
@@ -195,6 +210,9 @@ impl Examination {
                     format!("{} has our hooks as an earlier release wrote them", path.display());
                 self.warning(message, self.run_install(&scope));
             }
+            if !self.has_tools {
+                continue;
+            }
             let (has_server, servers) =
                 (read_settings(servers).and_then(|it| server.is_in(&it)), servers.display());
             if !has_server.with_context(|| format!("cannot use {servers}"))? {
@@ -204,6 +222,38 @@ impl Examination {
             }
         }
         Ok(())
+    }
+
+    /// For a harness that loads our TypeScript from this file.
+    pub fn check_script(&mut self, file: &Path, scope: &Scope) -> Result<()> {
+        if !file.exists() {
+            return Ok(());
+        }
+        self.sources.push(file.display().to_string());
+        match script::program_in(file)? {
+            Some(program) => self.check_program(&program, self.run_install(scope)),
+            None => self.problem(
+                format!("{} is not as `install` wrote it", file.display()),
+                format!("remove it, and {}", self.run_install(scope)),
+            ),
+        }
+        Ok(())
+    }
+
+    /// A policy that was turned on since the last `install` lacks its skills.
+    fn check_brought_files(&mut self, offer: &Offer) {
+        let mut scopes = self.scopes();
+        scopes.retain(|scope| self.harness.is_installed(scope));
+        let missing = |scope: &Scope| {
+            let files = self.harness.files(scope, "", &offer.files).unwrap_or_default();
+            files.into_keys().filter(|path| !path.exists()).collect::<Vec<_>>()
+        };
+        let least = scopes.iter().map(|it| (it, missing(it))).min_by_key(|(_, paths)| paths.len());
+        if let Some((scope, [first, more @ ..])) = least.as_ref().map(|(it, all)| (it, &all[..])) {
+            let more = if more.is_empty() { String::new() } else { format!(" and {} more", more.len()) };
+            let message = format!("`install` has not yet written {}{more}", first.display());
+            self.warning(message, self.run_install(scope));
+        }
     }
 
     fn check_version(&mut self) {

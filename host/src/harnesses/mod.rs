@@ -15,6 +15,7 @@ mod opencode;
 mod pi;
 mod program;
 mod scope;
+mod script;
 pub mod transcript;
 pub mod version;
 pub mod wiring;
@@ -24,7 +25,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::Value;
 
-use self::install::{Files, Registration};
+use self::install::{Brought, Files, Registration};
 pub use self::list::{ALL, DIALECTS};
 pub use self::scope::Scope;
 pub use crate::model::DISABLE_VARIABLE;
@@ -56,10 +57,20 @@ pub trait Harness: Sync {
             install::read_settings(path).and_then(|text| entry.is_in(&text)).unwrap_or_default()
         })
     }
+    /// Whether a project's files show that someone works on it with this harness.
+    fn is_used_in(&self, project: &Scope) -> bool {
+        self.folder(project).is_dir()
+    }
     /// The whole files that `install` writes for it.
-    fn files(&self, scope: &Scope, program: &str) -> Result<Files>;
+    fn files(&self, scope: &Scope, _program: &str, brought: &Brought) -> Result<Files> {
+        Ok(brought.under("skills", &self.folder(scope)).collect())
+    }
+    /// What earlier releases wrote, as `sha256sum` would list it in the harness's folder.
+    fn released_files(&self) -> &'static str {
+        ""
+    }
     /// What the user must still do after `install`.
-    fn after_install(&self, _scope: &Scope) -> Option<&'static str> {
+    fn after_install(&self, _scope: &Scope, _offer: &install::Offer) -> Option<&'static str> {
         None
     }
     /// Finds out, for `doctor`, whether it will really call us.

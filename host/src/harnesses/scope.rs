@@ -8,6 +8,8 @@ use crate::store::Folders;
 #[derive(Clone, Debug)]
 pub enum Scope {
     Project(PathBuf),
+    /// One user's copy of a project, which git is to know nothing of.
+    Local(PathBuf),
     User { home: PathBuf },
 }
 
@@ -18,12 +20,12 @@ impl Scope {
 
     pub fn root(&self) -> &Path {
         match self {
-            Self::Project(root) | Self::User { home: root } => root,
+            Self::Project(root) | Self::Local(root) | Self::User { home: root } => root,
         }
     }
 
     pub fn is_project(&self) -> bool {
-        matches!(self, Self::Project(_))
+        !matches!(self, Self::User { .. })
     }
 
     /// A path from the root, unless the user's has been moved with this variable.

@@ -12,10 +12,6 @@ use crate::assets;
 /// The program's name, which is also that of its MCP server, plugins and packages.
 pub const NAME: &str = "harness-host";
 
-/// A file for the folder of our code. A project's prettier then skips what lacks a pragma.
-pub const NOT_FOR_PRETTIER: (&str, &str) =
-    (".prettierrc", "{ \"parser\": \"markdown\", \"requirePragma\": true }\n");
-
 /// A file below `integrations/`.
 pub fn integration(path: &str) -> Result<&'static [u8]> {
     let found = assets::under("integrations").find(|(name, _)| *name == path);

@@ -1,5 +1,6 @@
 //! The code generated from the contract, and the conversions to it.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, ensure};
@@ -65,6 +66,15 @@ fn extra(json: &str, key: &str) -> Value {
 
 pub fn has_flag(manifest: &Manifest, flag: &str) -> bool {
     extra(&manifest.extra, flag) == true
+}
+
+/// The skills, agents and commands that come with a policy.
+pub fn brought_files(manifest: &Manifest) -> BTreeMap<String, String> {
+    serde_json::from_value(extra(&manifest.extra, "files")).unwrap_or_default()
+}
+
+pub fn is_listed(tool: &Command) -> bool {
+    extra(&tool.extra, "unlisted") != true
 }
 
 /// The text that a verdict gives the model in place of a tool's output.

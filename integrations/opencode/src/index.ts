@@ -150,7 +150,7 @@ function hooks(command: string, client: Client, directory: string): Hooks {
 
 export function plugin(command: string) {
   return async ({ client, directory }: { client: Client; directory: string }): Promise<Hooks> => {
-    if (process.env.HARNESS_HOST_DISABLE || served.has(directory)) return {};
+    if (served.has(directory)) return {};
     served.add(directory);
     return hooks(command, client, directory);
   };

@@ -1,4 +1,4 @@
-import { HostProcess } from "./host-process.ts";
+import { HostProcess, failureNotice } from "./host-process.ts";
 import type { Client, Settings } from "./opencode.ts";
 import { type Message, type Verdict, paragraphs } from "./protocol.ts";
 
@@ -93,7 +93,7 @@ export class Policies {
   }
 
   private failed(error: unknown): Verdict {
-    if (!this.toldOfFailure) this.tellUser(`Policies are not being applied: ${(error as Error).message}. Run \`harness-host doctor\`.`);
+    if (!this.toldOfFailure) this.tellUser(failureNotice(error));
     this.toldOfFailure = true;
     return PASS;
   }

@@ -7,6 +7,14 @@ const FAILURES_BEFORE_PAUSE = 3;
 const PAUSE_MS = 60_000;
 const EXIT_GRACE_MS = 1_000;
 const STDERR_KEPT = 2_000;
+const NOT_INSTALLED = "is not installed, or is not on PATH";
+
+/** What the user is told, once a session, when the host gives no answer. */
+export function failureNotice(error: unknown): string {
+  const { message } = error as Error;
+  if (message.endsWith(NOT_INSTALLED)) return `${message}. The rules that this project has for agents are off until you install it.`;
+  return `Policies are not being applied: ${message}. Run \`harness-host doctor\`.`;
+}
 
 /** One `harness-host serve` child. */
 class Child {
@@ -21,7 +29,9 @@ class Child {
     this.process.stdout.setEncoding("utf8").on("data", (chunk: string) => this.receive(chunk));
     this.process.stderr.on("data", (chunk) => (this.stderr = (this.stderr + chunk).slice(-STDERR_KEPT)));
     this.process.stdin.on("error", (error) => this.fail(error.message));
-    this.process.on("error", (error) => this.fail(`cannot be started: ${error.message}`));
+    this.process.on("error", (error: NodeJS.ErrnoException) =>
+      this.fail(error.code === "ENOENT" ? NOT_INSTALLED : `cannot be started: ${error.message}`),
+    );
     this.process.on("exit", (code, signal) => this.fail(`ended with ${signal ?? `status ${code}`} ${this.stderr}`.trim()));
   }
 

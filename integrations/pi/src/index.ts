@@ -1,16 +1,11 @@
 // Translates pi's events for harness-host, and its verdicts for pi.
-import { readFileSync } from "node:fs";
 import type { ExtensionAPI, ExtensionContext, SessionEntry, ToolResultEvent } from "@earendil-works/pi-coding-agent";
 import { Policies, tellUser } from "./policies.ts";
 import { type Verdict, paragraphs } from "./protocol.ts";
 
 const LOADED_PROBE = "harness-host:loaded";
 
-function hostCommand(): string {
-  return JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8")).harnessHost.command;
-}
-
-/** The package may be installed for both the user and the project; only the first copy acts. */
+/** The extension may be installed for both the user and the project; only the first copy acts. */
 function isFirstCopy(pi: ExtensionAPI): boolean {
   const probe = { loaded: false };
   pi.events.emit(LOADED_PROBE, probe);
@@ -39,10 +34,13 @@ function haltIfTold(ctx: ExtensionContext, verdict: Verdict): void {
   ctx.abort();
 }
 
-export default function harnessHost(pi: ExtensionAPI): void {
-  if (process.env.HARNESS_HOST_DISABLE || !isFirstCopy(pi)) return;
+export function plugin(command: string): (pi: ExtensionAPI) => void {
+  return (pi) => {
+    if (isFirstCopy(pi)) listen(pi, new Policies(command));
+  };
+}
 
-  const policies = new Policies(hostCommand());
+function listen(pi: ExtensionAPI, policies: Policies): void {
   /** Calls that have had no result yet, with what the policies said before they ran. */
   const openCalls = new Map<string, { input: unknown; context?: string }>();
   /** Text for the model that no result could carry. It goes out as one message, as each steering message costs a request. */

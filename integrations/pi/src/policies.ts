@@ -1,5 +1,5 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { HostProcess } from "./host-process.ts";
+import { HostProcess, failureNotice } from "./host-process.ts";
 import { type Message, type Question, type ToolList, type ToolReply, type Verdict, paragraphs } from "./protocol.ts";
 
 const EVENT_DEADLINE_MS = 10_000;
@@ -87,6 +87,6 @@ export class Policies {
   private reportFailure(ctx: ExtensionContext, error: unknown): void {
     if (this.toldOfFailure) return;
     this.toldOfFailure = true;
-    tellUser(ctx, `Policies are not being applied: ${(error as Error).message}. Run \`harness-host doctor\`.`);
+    tellUser(ctx, failureNotice(error));
   }
 }

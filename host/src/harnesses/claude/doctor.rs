@@ -1,16 +1,14 @@
 use anyhow::Result;
 use serde_json::Value;
 
-use super::{Adapter, HOOKS, settings_file};
-use crate::harnesses::Harness;
+use super::{HOOKS, settings_file};
 use crate::harnesses::doctor::{Examination, read_json};
 
 pub fn examine(found: &mut Examination) -> Result<()> {
     found.check_hook_files(&HOOKS)?;
 
     // The first file to set a key wins.
-    let local = Adapter.folder(&found.project).join("settings.local.json");
-    let paths = [local, settings_file(&found.project), settings_file(&found.user)];
+    let paths = [&found.local(), &found.project, &found.user].map(settings_file);
     let layers =
         paths.iter().map(|path| Ok((path, read_json(path)?))).collect::<Result<Vec<_>>>()?;
     let turned_on_in = |pointer: &str| {

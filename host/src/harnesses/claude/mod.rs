@@ -17,10 +17,9 @@ use serde_json::Value;
 use super::doctor::Examination;
 use super::headless::Provider;
 use super::hook::Protocol;
-use super::install::{Files, Hooks, McpServer, Registration, Template};
+use super::install::{Brought, Files, Hooks, McpServer, Offer, Registration, Template};
 use super::transcript::Format;
 use super::version::LeastVersion;
-use super::wiring::embedded;
 use super::{Harness, Scope};
 
 const NAME: &str = "claude";
@@ -29,7 +28,8 @@ const SERVER: McpServer = McpServer(NAME, Template::Plugin);
 const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 
 fn settings_file(scope: &Scope) -> PathBuf {
-    Adapter.folder(scope).join("settings.json")
+    let is_local = matches!(scope, Scope::Local(_));
+    Adapter.folder(scope).join(if is_local { "settings.local.json" } else { "settings.json" })
 }
 
 fn mcp_file(scope: &Scope) -> PathBuf {
@@ -56,8 +56,8 @@ impl Harness for Adapter {
         "Claude Code"
     }
 
-    fn after_install(&self, _scope: &Scope) -> Option<&'static str> {
-        Some(
+    fn after_install(&self, _scope: &Scope, offer: &Offer) -> Option<&'static str> {
+        offer.files.has("commands/harness.md").then_some(
             "To spare a /harness run its prompts, allow `Bash(harness-host pipeline done:*)`, \
              `Bash(harness-host exec -- CHECK)` for each of your checks, and the rest that \
              `harness-host pipeline permissions` prints. Never allow `harness-host:*` or \
@@ -87,16 +87,13 @@ impl Harness for Adapter {
         vec![(settings_file(scope), &HOOKS), (mcp_file(scope), &SERVER)]
     }
 
-    fn files(&self, scope: &Scope, _program: &str) -> Result<Files> {
-        let folders = [
-            ("skills", "skills"),
-            ("agents", "agents"),
-            ("integrations/plugin/commands", "commands"),
-        ];
-        Ok(folders
-            .into_iter()
-            .flat_map(|(ours, its)| embedded(ours, self.folder(scope).join(its)))
-            .collect())
+    fn files(&self, scope: &Scope, _program: &str, brought: &Brought) -> Result<Files> {
+        let folder = self.folder(scope);
+        Ok(["skills", "agents", "commands"].iter().flat_map(|it| brought.under(it, &folder)).collect())
+    }
+
+    fn released_files(&self) -> &'static str {
+        include_str!("released.sha256")
     }
 
     fn protocol(&self) -> Option<&'static dyn Protocol> {

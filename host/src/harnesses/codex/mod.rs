@@ -20,9 +20,8 @@ use serde_json::Value;
 use super::doctor::Examination;
 use super::headless::Provider;
 use super::hook::Protocol;
-use super::install::{Files, Hooks, McpServer, Registration, Template};
+use super::install::{Brought, Files, Hooks, McpServer, Offer, Registration, Template};
 use super::transcript::Format;
-use super::wiring::embedded;
 use super::{Harness, Scope};
 
 const NAME: &str = "codex";
@@ -55,15 +54,19 @@ impl Harness for Adapter {
         ]
     }
 
-    fn files(&self, scope: &Scope, _program: &str) -> Result<Files> {
-        let mut files: Files = embedded("skills", self.folder(scope).join("skills")).collect();
-        for (path, markdown) in embedded("agents", self.folder(scope).join("agents")) {
+    fn files(&self, scope: &Scope, _program: &str, brought: &Brought) -> Result<Files> {
+        let mut files: Files = brought.under("skills", &self.folder(scope)).collect();
+        for (path, markdown) in brought.under("agents", &self.folder(scope)) {
             files.insert(path.with_extension("toml"), toml::agent(&path, &markdown)?);
         }
         Ok(files)
     }
 
-    fn after_install(&self, _scope: &Scope) -> Option<&'static str> {
+    fn released_files(&self) -> &'static str {
+        include_str!("released.sha256")
+    }
+
+    fn after_install(&self, _scope: &Scope, _: &Offer) -> Option<&'static str> {
         Some("Codex skips hooks that it does not trust: start `codex`, type /hooks and trust them.")
     }
 

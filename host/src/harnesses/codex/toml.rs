@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item, Table};
 
 use super::SERVER;
-use crate::harnesses::install::{McpServer, Registration};
+use crate::harnesses::install::{McpServer, Offer, Registration};
 use crate::harnesses::wiring::{NAME, is_ours};
 
 const TOML_SERVERS: &str = "mcp_servers";
@@ -44,6 +44,10 @@ fn toml_section(program: &str) -> Result<String> {
 pub struct TomlServer;
 
 impl Registration for TomlServer {
+    fn is_wanted(&self, offer: &Offer) -> bool {
+        offer.has_tools
+    }
+
     fn add(&self, text: &str, program: &str, _: &mut Vec<String>) -> Result<String> {
         let mut config: DocumentMut = text.parse().context("it is not valid TOML")?;
         let appended = format!("{text}{}", toml_section(program)?);
@@ -81,7 +85,7 @@ impl Registration for TomlServer {
     }
 }
 
-/// Codex defines an agent in TOML. Our own definitions have one plain line for each frontmatter field.
+/// Codex defines an agent in TOML. Its name and its description must each be on one line.
 pub fn agent(path: &Path, markdown: &[u8]) -> Result<Vec<u8>> {
     let (frontmatter, body) = str::from_utf8(markdown)?
         .split_once("\n---\n")
@@ -89,7 +93,12 @@ pub fn agent(path: &Path, markdown: &[u8]) -> Result<Vec<u8>> {
     let mut agent = DocumentMut::new();
     for (key, value) in frontmatter.lines().filter_map(|line| line.split_once(": ")) {
         if matches!(key, "name" | "description") {
-            agent[key] = toml_edit::value(value.trim_matches('"'));
+            ensure!(
+                !value.starts_with(['>', '|']),
+                "the agent {} must have its {key} on one line",
+                path.display()
+            );
+            agent[key] = toml_edit::value(value.trim_matches(['"', '\'']));
         }
     }
     agent["developer_instructions"] = toml_edit::value(body.trim_start());

@@ -14,10 +14,10 @@ use serde_json::Value;
 
 use super::doctor::Examination;
 use super::hook::{Borrower, Protocol};
-use super::install::{Files, Hooks, McpServer, Registration, Template};
+use super::install::{Hooks, McpServer, Offer, Registration, Template};
 use super::transcript::Format;
 use super::version::LeastVersion;
-use super::wiring::{self, embedded};
+use super::wiring;
 use super::{Harness, Scope};
 use crate::events::ToolResult;
 use crate::events::call::ToolKind;
@@ -86,11 +86,11 @@ impl Harness for Adapter {
         vec![(folder.join("hooks/harness-host.json"), &HOOKS), (folder.join(servers), &SERVER)]
     }
 
-    fn files(&self, scope: &Scope, _program: &str) -> Result<Files> {
-        Ok(embedded("skills", self.folder(scope).join("skills")).collect())
+    fn is_used_in(&self, project: &Scope) -> bool {
+        self.folder(project).join("copilot-instructions.md").exists()
     }
 
-    fn after_install(&self, scope: &Scope) -> Option<&'static str> {
+    fn after_install(&self, scope: &Scope, _: &Offer) -> Option<&'static str> {
         scope.is_project().then_some(
             "Copilot CLI runs a project's hooks once you trust the folder; it asks when it starts.",
         )

@@ -11,10 +11,9 @@ use serde_json::{Value, json};
 
 use super::doctor::Examination;
 use super::hook::{Borrower, Protocol};
-use super::install::{Files, Hooks, McpServer, Registration, Template};
+use super::install::{Hooks, McpServer, Offer, Registration, Template};
 use super::transcript::Format;
 use super::version::LeastVersion;
-use super::wiring::embedded;
 use super::{Harness, Scope};
 use crate::events::dialect::Field;
 
@@ -74,11 +73,7 @@ impl Harness for Adapter {
         vec![(folder.join("hooks.json"), &HOOKS), (folder.join("mcp.json"), &SERVER)]
     }
 
-    fn files(&self, scope: &Scope, _program: &str) -> Result<Files> {
-        Ok(embedded("skills", self.folder(scope).join("skills")).collect())
-    }
-
-    fn after_install(&self, _scope: &Scope) -> Option<&'static str> {
+    fn after_install(&self, _scope: &Scope, _: &Offer) -> Option<&'static str> {
         Some(NOT_RUN)
     }
 

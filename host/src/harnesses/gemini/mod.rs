@@ -14,10 +14,9 @@ use serde_json::Value;
 
 use super::doctor::Examination;
 use super::hook::Protocol;
-use super::install::{Files, Hooks, McpServer, Registration, Template};
+use super::install::{Hooks, McpServer, Offer, Registration, Template};
 use super::transcript::Format;
 use super::version::LeastVersion;
-use super::wiring::embedded;
 use super::{Harness, Scope};
 
 const NAME: &str = "gemini";
@@ -66,11 +65,7 @@ impl Harness for Adapter {
         vec![(settings_file(scope), &HOOKS), (settings_file(scope), &SERVER)]
     }
 
-    fn files(&self, scope: &Scope, _program: &str) -> Result<Files> {
-        Ok(embedded("skills", self.folder(scope).join("skills")).collect())
-    }
-
-    fn after_install(&self, scope: &Scope) -> Option<&'static str> {
+    fn after_install(&self, scope: &Scope, _: &Offer) -> Option<&'static str> {
         scope.is_project().then_some(
             "Gemini CLI runs a project's hooks once you trust the folder; it asks when it starts.",
         )

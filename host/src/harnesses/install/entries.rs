@@ -3,6 +3,7 @@
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
+use super::Offer;
 use super::registration::{InJson, items};
 use crate::config::json_text::JsonText;
 use crate::harnesses::wiring::{NAME, integration, is_ours};
@@ -53,7 +54,9 @@ impl Hooks {
         for list in settings["hooks"].as_object_mut().into_iter().flat_map(|it| it.values_mut()) {
             let at = if list[0].get("hooks").is_some() { "/0/hooks/0" } else { "/0" };
             if let Some(Value::String(command)) = list.pointer_mut(&format!("{at}/command")) {
-                *command = command.replace(NAME, &program);
+                *command = command
+                    .replace(&format!("-v {NAME} "), &format!("-v {program} "))
+                    .replace(&format!("{NAME} hook "), &format!("{program} hook "));
             }
         }
         Ok(settings)
@@ -64,15 +67,14 @@ impl Hooks {
         settings["hooks"].as_object().into_iter().flat_map(|it| it.keys().cloned()).collect()
     }
 
-    /// The program that a handler runs, if the handler is ours: the plain command, or one that we write.
+    /// The program that a handler runs, if the handler is ours: the plain command that release 1
+    /// wrote, or one that first looks whether the program is there.
     pub fn program_of(&self, found: &Value) -> Option<String> {
-        let words_of = |handler: &Value| shlex::split(handler["command"].as_str()?);
-        let words = words_of(found)?;
+        let words = shlex::split(found["command"].as_str()?)?;
         let call = words.windows(3).find(|it| it[1] == "hook" && it[2] == self.0)?;
-        let ours = self.settings(&call[0]).ok().filter(|_| is_ours(&call[0]))?;
-        let mut lists = ours["hooks"].as_object()?.values();
-        (words == call || lists.any(|list| words_of(handler(&list[0])).as_ref() == Some(&words)))
-            .then(|| call[0].clone())
+        let guard = ["command", "-v", &call[0], ">/dev/null", "||"];
+        let is_as_written = words == call || words.first_chunk().is_some_and(|it| *it == guard);
+        (is_as_written && is_ours(&call[0])).then(|| call[0].clone())
     }
 
     /// The places of our handlers for one event.
@@ -145,6 +147,10 @@ impl McpServer {
 }
 
 impl InJson for McpServer {
+    fn is_wanted(&self, offer: &Offer) -> bool {
+        offer.has_tools
+    }
+
     fn find(&self, settings: &JsonText) -> Vec<String> {
         let command = settings.get(JSON_SERVER).and_then(|server| server["command"].as_str());
         command.is_some_and(is_ours).then(|| JSON_SERVER.to_owned()).into_iter().collect()

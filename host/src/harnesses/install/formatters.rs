@@ -20,7 +20,7 @@ pub struct Biome<'a> {
 
 impl<'a> Biome<'a> {
     pub fn of(scope: &'a Scope) -> Option<Self> {
-        let Scope::Project(root) = scope else { return None };
+        let root = scope.is_project().then(|| scope.root())?;
         let read = |name: &str| fs::read_to_string(root.join(name)).ok();
         let is_package = || read("package.json").is_some_and(|it| it.contains("@biomejs/biome"));
         let config = read(CONFIG).or_else(|| read("biome.jsonc"));

@@ -30,6 +30,7 @@ impl Receipt {
     pub fn load(data_dir: &Path, scope: &Scope) -> Result<Self> {
         let name = match scope {
             Scope::Project(root) => disk::key([root.as_os_str().as_encoded_bytes()]),
+            Scope::Local(root) => disk::key([root.as_os_str().as_encoded_bytes(), b"local"]),
             Scope::User { .. } => "user".to_owned(),
         };
         let path = data_dir.join("installs").join(name).with_extension("json");

@@ -3,9 +3,13 @@
 use anyhow::Result;
 use serde_json::Value;
 
+use super::Offer;
 use crate::config::json_text::JsonText;
 
 pub trait Registration {
+    /// `install` takes out an entry that is of no use.
+    fn is_wanted(&self, offer: &Offer) -> bool;
+
     /// The file's text with the entry in it. Empty places that it fills are added to `found_empty`.
     fn add(&self, text: &str, program: &str, found_empty: &mut Vec<String>) -> Result<String>;
 
@@ -24,6 +28,9 @@ pub trait InJson {
     /// Adds the entry, or brings it up to date.
     fn put(&self, settings: &mut JsonText, program: &str) -> Result<()>;
 
+    fn is_wanted(&self, _offer: &Offer) -> bool {
+        true
+    }
     fn parse(&self, text: &str) -> Result<JsonText> {
         JsonText::parse_plain(text)
     }
@@ -34,6 +41,10 @@ pub trait InJson {
 }
 
 impl<T: InJson> Registration for T {
+    fn is_wanted(&self, offer: &Offer) -> bool {
+        InJson::is_wanted(self, offer)
+    }
+
     fn add(&self, text: &str, program: &str, found_empty: &mut Vec<String>) -> Result<String> {
         let (before, mut settings) = (self.parse(text)?, self.parse(text)?);
         self.put(&mut settings, program)?;

@@ -6,23 +6,17 @@ mod transcript;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::doctor::Examination;
-use super::install::{Files, Registration, read_settings};
+use super::install::{Brought, Files, Registration};
 use super::transcript::Format;
 use super::version::LeastVersion;
-use super::wiring::{self, embedded};
-use super::{Harness, Scope};
+use super::{Harness, Scope, script};
 
 const NAME: &str = "opencode";
-/// The text around the program's name in the one file that OpenCode loads.
-const LOADER: (&str, &str) = (
-    "import { plugin } from \"../harness-host/index.ts\";\n\nexport const HarnessHost = plugin(",
-    ");\n",
-);
 
-fn loader(scope: &Scope) -> PathBuf {
+fn plugin_file(scope: &Scope) -> PathBuf {
     Adapter.folder(scope).join("plugins/harness-host.ts")
 }
 
@@ -39,7 +33,7 @@ impl Harness for Adapter {
 
     fn folder(&self, scope: &Scope) -> PathBuf {
         match scope {
-            Scope::Project(root) => root.join(".opencode"),
+            Scope::Project(root) | Scope::Local(root) => root.join(".opencode"),
             Scope::User { .. } => scope.movable(".config", "XDG_CONFIG_HOME").join(NAME),
         }
     }
@@ -58,40 +52,18 @@ impl Harness for Adapter {
     }
 
     fn is_installed(&self, scope: &Scope) -> bool {
-        loader(scope).exists()
+        plugin_file(scope).exists()
     }
 
-    fn files(&self, scope: &Scope, program: &str) -> Result<Files> {
-        let folder = self.folder(scope);
-        let text = format!("{}{}{}", LOADER.0, json!(program), LOADER.1);
-        let mut files = Files::from([(loader(scope), text.into())]);
-        files.extend(embedded("integrations/opencode/src", folder.join(wiring::NAME)));
-        if scope.is_project() {
-            let (name, sign) = wiring::NOT_FOR_PRETTIER;
-            files.insert(folder.join(wiring::NAME).join(name), sign.into());
-        }
-        files.extend(embedded("skills", folder.join("skills")));
-        Ok(files)
+    fn files(&self, scope: &Scope, program: &str, brought: &Brought) -> Result<Files> {
+        let code = script::joined("integrations/opencode/src", "export const HarnessHost =", program);
+        let skills = brought.under("skills", &self.folder(scope)).collect::<Vec<_>>();
+        Ok(skills.into_iter().chain([(plugin_file(scope), code)]).collect())
     }
 
     fn examine(&self, found: &mut Examination) -> Result<()> {
-        for scope in found.scopes().into_iter().filter(|scope| self.is_installed(scope)) {
-            let (path, help) = (loader(&scope), found.run_install(&scope));
-            found.sources.push(path.display().to_string());
-            let text = read_settings(&path)?;
-            let named = text.split_once("plugin(").and_then(|(_, rest)| rest.rsplit_once(')'));
-            if let Some(program) = named.and_then(|it| serde_json::from_str::<String>(it.0).ok()) {
-                found.check_program(&program, help.clone());
-            }
-            let mut parts =
-                embedded("integrations/opencode/src", self.folder(&scope).join(wiring::NAME));
-            if let Some((part, _)) = parts.find(|(part, _)| !part.exists()) {
-                let part = part.display();
-                found.problem(
-                    format!("{part} is missing, so OpenCode skips our plugin without a word"),
-                    help,
-                );
-            }
+        for scope in found.scopes() {
+            found.check_script(&plugin_file(&scope), &scope)?;
         }
         Ok(())
     }

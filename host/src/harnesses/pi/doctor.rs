@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::package::Package;
-use super::{Adapter, package_folder, settings_file};
+use super::{Adapter, extension_file, settings_file};
 use crate::harnesses::doctor::{Examination, read_json};
 use crate::harnesses::install::InJson;
 use crate::harnesses::{Harness, Scope};
@@ -22,21 +22,27 @@ pub fn examine(found: &mut Examination) -> Result<()> {
         let program = manifests
             .find_map(|manifest| Some(manifest.get("/harnessHost/command")?.as_str()?.to_owned()));
 
-        match program {
-            Some(program) => found.check_program(&program, found.run_install(&scope)),
-            None if Package.find(&settings).is_empty() => continue,
-            None => found.problem(
-                format!("the package at {} is missing", package_folder(&scope).display()),
+        let is_listed = !Package.find(&settings).is_empty();
+        match &program {
+            Some(program) => found.check_program(program, found.run_install(&scope)),
+            None if is_listed => found.problem(
+                format!("the package that {} names is missing", settings_file(&scope).display()),
                 found.run_install(&scope),
             ),
+            None => {}
         }
-        if scope.is_project() && found.sources.is_empty() && !is_trusted(&scope, &found.user)? {
+        let is_first = found.sources.is_empty();
+        if program.is_some() || is_listed {
+            found.sources.push(settings_file(&scope).display().to_string());
+        }
+        found.check_script(&extension_file(&scope), &scope)?;
+        let is_only = is_first && scope.is_project() && !found.sources.is_empty();
+        if is_only && !is_trusted(&scope, &found.user)? {
             found.problem(
-                "pi does not trust this project, so a headless run skips our package without a word",
+                "pi does not trust this project, so a headless run skips our extension without a word",
                 "start pi here and trust the project, or pass it --approve, or run `harness-host install pi --user`",
             );
         }
-        found.sources.push(settings_file(&scope).display().to_string());
     }
     found.check_start_folder();
     Ok(())

@@ -1,4 +1,4 @@
-//! pi, which loads our extension from a package and talks to `serve`.
+//! pi, which loads our extension, and that talks to `serve`.
 
 pub mod dialect;
 mod doctor;
@@ -14,11 +14,10 @@ use serde_json::Value;
 
 use super::doctor::Examination;
 use super::headless::Provider;
-use super::install::{Files, Registration};
+use super::install::{self, Brought, Files, Offer, Registration};
 use super::transcript::Format;
 use super::version::LeastVersion;
-use super::wiring::{self, embedded};
-use super::{Harness, Scope};
+use super::{Harness, Scope, script};
 
 const NAME: &str = "pi";
 
@@ -26,8 +25,8 @@ fn settings_file(scope: &Scope) -> PathBuf {
     Adapter.folder(scope).join("settings.json")
 }
 
-fn package_folder(scope: &Scope) -> PathBuf {
-    Adapter.folder(scope).join(wiring::NAME)
+fn extension_file(scope: &Scope) -> PathBuf {
+    Adapter.folder(scope).join("extensions/harness-host.ts")
 }
 
 pub struct Adapter;
@@ -57,19 +56,26 @@ impl Harness for Adapter {
         vec![(settings_file(scope), &package::Package)]
     }
 
-    fn files(&self, scope: &Scope, program: &str) -> Result<Files> {
-        let mut files = package::files(&package_folder(scope), program)?;
-        files.extend(embedded("agents", self.folder(scope).join("agents")));
-        if scope.is_project() {
-            let (name, sign) = wiring::NOT_FOR_PRETTIER;
-            files.insert(package_folder(scope).join(name), sign.into());
-        }
-        Ok(files)
+    fn is_installed(&self, scope: &Scope) -> bool {
+        let settings = install::read_settings(&settings_file(scope));
+        extension_file(scope).exists()
+            || settings.and_then(|text| package::Package.is_in(&text)).unwrap_or_default()
     }
 
-    fn after_install(&self, scope: &Scope) -> Option<&'static str> {
+    fn files(&self, scope: &Scope, program: &str, brought: &Brought) -> Result<Files> {
+        let (folder, code) =
+            (self.folder(scope), script::joined("integrations/pi/src", "export default", program));
+        let brought = ["skills", "agents"].iter().flat_map(|it| brought.under(it, &folder));
+        Ok(brought.chain([(extension_file(scope), code)]).collect())
+    }
+
+    fn released_files(&self) -> &'static str {
+        include_str!("released.sha256")
+    }
+
+    fn after_install(&self, scope: &Scope, _: &Offer) -> Option<&'static str> {
         scope.is_project().then_some(
-            "pi loads a project's packages once you trust the project; it asks when it starts.",
+            "pi loads a project's extensions once you trust the project; it asks when it starts.",
         )
     }
 

@@ -1,19 +1,19 @@
-//! The package that holds our extension and skills.
+//! Our extension and skills as a package, which supervised runs load and release 1 installed.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::config::json_text::JsonText;
-use crate::harnesses::install::{self, Files, InJson};
+use crate::harnesses::install::{self, Files, InJson, Offer};
 use crate::harnesses::wiring::{embedded, integration};
 use crate::store::disk;
 
 /// pi resolves this from the settings file, so it holds no path of this machine.
 const SOURCE: &str = "./harness-host";
 
-/// Its entry in pi's settings.
+/// Release 1's entry in pi's settings, which `install` now takes out.
 pub struct Package;
 
 impl InJson for Package {
@@ -24,27 +24,27 @@ impl InJson for Package {
             .collect()
     }
 
-    fn put(&self, settings: &mut JsonText, _program: &str) -> Result<()> {
-        if self.find(settings).is_empty() {
-            settings.push("/packages", &json!(SOURCE))
-        } else {
-            Ok(())
-        }
+    fn is_wanted(&self, _offer: &Offer) -> bool {
+        false
+    }
+
+    fn put(&self, _settings: &mut JsonText, _program: &str) -> Result<()> {
+        Ok(())
     }
 }
 
-pub fn files(folder: &Path, program: &str) -> Result<Files> {
+fn files(program: &str) -> Result<Files> {
     let mut manifest: Value = serde_json::from_slice(integration("pi/package.json")?)?;
     manifest["harnessHost"]["command"] = program.into();
-    let mut files = Files::from([(folder.join("package.json"), format!("{manifest:#}\n").into())]);
-    files.extend(embedded("integrations/pi/src", folder.join("src")));
-    files.extend(embedded("skills", folder.join("skills")));
+    let mut files = Files::from([("package.json".into(), format!("{manifest:#}\n").into())]);
+    files.extend(embedded("integrations/pi/src", "src"));
+    files.extend(embedded("integrations/pi/skills", "skills"));
     Ok(files)
 }
 
 /// Writes the package into the user's data folder and gives its path, for `pi -e`.
 pub fn materialise(data_dir: &Path, program: &str) -> Result<PathBuf> {
-    let files = files(Path::new(""), program)?;
+    let files = files(program)?;
     // Named for its contents, so that a job never sees its package change.
     let folder = data_dir.join("pi").join(disk::key(files.values().map(Vec::as_slice)));
     for (name, contents) in files {
