@@ -24,8 +24,6 @@ fn main() -> Result<()> {
         None => build_policies(&root, &out)?,
     };
 
-    link_for_a_quick_start(&package)?;
-
     let mut code = String::from("pub static COMPONENTS: &[Bundled] = &[\n");
     for name in POLICIES {
         let path = components.join(name.replace('-', "_")).with_extension("wasm");
@@ -61,29 +59,6 @@ fn layout_hash(package: &Path) -> Result<String> {
         }
     }
     Ok(hex::encode(&hash.finalize()[..8]))
-}
-
-/// Every tool call starts the binary, so its start is worth laying out for. `docs/performance.md` has the gain.
-fn link_for_a_quick_start(package: &Path) -> Result<()> {
-    // Other linkers, such as mold, do not take the script.
-    let is_default_linker = env::var_os("RUSTC_LINKER").is_none()
-        && !env::var("CARGO_ENCODED_RUSTFLAGS")?.contains("link");
-    if env::var("TARGET")? == "x86_64-unknown-linux-gnu"
-        && env::var("OPT_LEVEL")? == "3"
-        && is_default_linker
-    {
-        let script = package.join("hot-functions.ld");
-        watch(&script);
-        // A fixed address leaves nothing to relocate, and the unwinder is one library fewer to load.
-        for argument in [
-            "-no-pie",
-            "-Wl,--push-state,--whole-archive,-l:libgcc_eh.a,--pop-state",
-            &format!("-T{}", script.display()),
-        ] {
-            println!("cargo::rustc-link-arg-bins={argument}");
-        }
-    }
-    Ok(())
 }
 
 fn setting(name: &str) -> Option<String> {

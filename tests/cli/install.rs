@@ -13,7 +13,7 @@ const HARNESSES: [&str; 3] = ["pi", "claude", "codex"];
 const SETTINGS: &str = ".claude/settings.json";
 
 /// Every folder and file below `root`, with a file's text.
-fn tree(root: &Path) -> BTreeMap<PathBuf, Option<String>> {
+pub fn tree(root: &Path) -> BTreeMap<PathBuf, Option<String>> {
     let entries =
         ignore::WalkBuilder::new(root).standard_filters(false).build().map(Result::unwrap);
     entries
@@ -52,11 +52,6 @@ fn installing_twice_changes_nothing_and_uninstalling_leaves_nothing() {
         assert_eq!(tree(&project.root), once);
     }
     for harness in HARNESSES {
-        assert!(
-            project.root.join(".github/ISSUE_TEMPLATE/harness-spec.yml").exists(),
-            "{harness} still needs it"
-        );
-        assert_eq!(project.root.join(".github/ISSUE_TEMPLATE").read_dir().unwrap().count(), 1);
         project.run(&["uninstall", harness]).ok();
     }
     assert_eq!(tree(&project.root), before);
@@ -80,7 +75,9 @@ fn settings_as_people_save_them_gain_our_entries_and_come_back_byte_for_byte() {
         let stop = read_json(&project, SETTINGS)["hooks"]["Stop"].take();
         assert_eq!(
             stop.as_array().unwrap().last().unwrap()["hooks"][0]["command"],
-            format!("{BINARY} hook claude")
+            format!(
+                "command -v {BINARY} >/dev/null || exec cat >/dev/null; exec {BINARY} hook claude"
+            )
         );
         project.run(&["uninstall", "claude"]).ok();
         assert_eq!(project.read(SETTINGS), saved);
@@ -249,17 +246,8 @@ fn doctor_names_what_keeps_a_harness_from_calling() {
     diagnosis("pi", 1, "polices");
 }
 
-/// Neither harness follows a link out of a plugin, so it holds copies.
 #[test]
-fn the_plugin_has_the_current_skills_and_version() {
-    for folder in ["skills", "agents"] {
-        let is_current =
-            tree(&repository(folder)) == tree(&repository("integrations/plugin").join(folder));
-        assert!(
-            is_current,
-            "run: rm -r integrations/plugin/{folder} && cp -R {folder} integrations/plugin/"
-        );
-    }
+fn the_plugins_have_the_current_version() {
     for manifest in
         ["plugin/.claude-plugin/plugin.json", "plugin/.codex-plugin/plugin.json", "pi/package.json"]
     {

@@ -88,8 +88,25 @@ for (const harness of ALL_HARNESSES) {
     // Copilot CLI also runs what was installed for Claude Code.
     const project = await createProject(t, { install: harness === "copilot" ? [harness, "claude"] : harness, files: FILES });
     fs.rmSync(join(project.bin, "harness-host"));
-    const { status, requests } = await project.run(harness, "Make a file", [shell("touch made")]);
+    const { status, requests, stdout, stderr } = await project.run(harness, "Make a file", [shell("touch made")]);
     assert.deepEqual([status, requests.length, project.exists("made")], [0, 2, true]);
+    const told = (stdout + stderr).split("\n").filter((line) => line.includes("harness-host is not installed"));
+    t.diagnostic(told.join("\n"));
+    assert.equal(told.length, 1);
+    assert.doesNotMatch(stdout + stderr, /not found/);
+  });
+
+  test(`${harness}: init adds at most 600 bytes to a request, and its rules act`, async (t) => {
+    const project = await createProject(t, { files: { "go.mod": "module example\n" } });
+    const size = ({ requests }) => JSON.stringify(requests[0].body).length;
+    // Some harnesses show the model the project's files, or git's status.
+    project.write({ ".git/info/exclude": ".*\n" });
+    const before = size(await project.run(harness, "Go", []));
+    await project.must("harness-host", ["init", "--yes", "--harness", harness]);
+    const after = await project.run(harness, "Go", [write("main.go", "package main\n")]);
+    t.diagnostic(`${size(after) - before} bytes`);
+    assert.ok(size(after) - before <= 600);
+    assert.match(after.requests[2].latest, /go test/);
   });
 }
 

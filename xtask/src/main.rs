@@ -4,7 +4,6 @@ mod bench;
 mod dist;
 mod docs;
 mod host;
-mod hot_functions;
 mod install_check;
 mod node;
 mod python;
@@ -24,7 +23,6 @@ const USAGE: &str = "usage: cargo xtask TASK
   dist            make the crate, the archive, the npm packages and the wheel in dist/
   install-check [WAY…]
                   install as users do, and block a call in a real harness (slow)
-  hot-functions   list anew what a hook runs, for the linker
   bench [NAME…]   run benchmarks, each beside its peer or floor";
 
 fn main() -> Result<()> {
@@ -39,7 +37,6 @@ fn main() -> Result<()> {
         ["score", folder] => score::run(folder, None),
         ["score", folder, "--config", file] => score::run(folder, Some(file)),
         ["score-safety", file] => score_safety::run(file),
-        ["hot-functions"] => hot_functions::write(),
         ["bench", ref names @ ..] => bench::run(names),
         _ => bail!(USAGE),
     }

@@ -28,6 +28,8 @@ struct Probe {
     /// Notes what it is given of each prompt, result and stop, and does nothing else.
     echoes: bool,
     allow_once: bool,
+    /// Texts for `install`, by their paths.
+    brings: BTreeMap<String, String>,
     /// More steps for every event, by any names.
     #[schemars(extend("format" = "additive"))]
     rule: BTreeMap<String, Rule>,
@@ -92,6 +94,7 @@ impl Policy for Probe {
             .active_when(&self.active_when)
             .checks(["**/*.probe"])
             .reads(["/**"])
+            .brings(self.brings.iter().map(|(path, text)| (path.as_str(), text.as_str())))
             .rules(harness_policy::rules![SAID])
             .commands([
                 Command::new::<Do>("do", "Run steps").positional("steps").tool("probe_do"),

@@ -95,8 +95,12 @@ pub fn check_version(harness: AnyHarness, folders: &Folders) -> Result<()> {
     match version::age(harness, &Scope::user(folders)) {
         Age::NewEnough => {}
         Age::Unknown(_) if harness.least_versions().iter().all(|it| !it.is_harmful) => {}
-        Age::Unknown(message) | Age::TooOld { message, is_harmful: false } => output::warn(&message),
-        Age::TooOld { message, is_harmful: true } => bail!("{message}. Upgrade it, and install again"),
+        Age::Unknown(message) | Age::TooOld { message, is_harmful: false } => {
+            output::warn(&message)
+        }
+        Age::TooOld { message, is_harmful: true } => {
+            bail!("{message}. Upgrade it, and install again")
+        }
     }
     Ok(())
 }
@@ -135,7 +139,8 @@ impl Target {
             return Offer::of(host);
         }
         let no_project = tempfile::tempdir()?;
-        let offer = Offer::of(&Host::open(host.options.clone().workspace(no_project.path()).replay())?)?;
+        let offer =
+            Offer::of(&Host::open(host.options.clone().workspace(no_project.path()).replay())?)?;
         Ok(Offer { has_tools: true, ..offer })
     }
 

@@ -35,7 +35,7 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use clap::{Args, Parser, Subcommand};
 
-use crate::engine::own_commands;
+use crate::engine::{compiling, own_commands};
 use crate::events::Origin;
 use crate::store::claims;
 use crate::{Host, Options};
@@ -95,6 +95,9 @@ enum Command {
     /// Put one question to the model, for a hook that cannot wait
     #[command(hide = true)]
     AskModel,
+    /// Compile the policies well, at the lowest priority
+    #[command(hide = true, name = compiling::COMMAND)]
+    Compile,
     #[command(external_subcommand)]
     Declared(Vec<String>),
 }
@@ -152,6 +155,11 @@ impl Cli {
                     .run();
                 Ok(ExitCode::SUCCESS)
             }
+            Command::Compile => {
+                let _ = rustix::process::nice(19);
+                Host::open(global.options())?.warm()?;
+                Ok(ExitCode::SUCCESS)
+            }
             Command::Declared(words) => declared::run(global, &words),
         }
     }
@@ -163,6 +171,7 @@ impl Global {
             workspace: self.workspace.clone(),
             config: self.config.clone(),
             one_shot: true,
+            hurried: true,
             ..Options::default()
         }
     }

@@ -55,6 +55,8 @@ impl Plan {
 pub struct Policy {
     pub name: String,
     pub mode: Mode,
+    /// Some layer has an entry or a settings file for it.
+    pub is_configured: bool,
     pub on_failure: OnFailure,
     pub source: Source,
     /// Why the component cannot be used.

@@ -153,6 +153,7 @@ impl Resolver<'_> {
         let mut policy = Policy {
             name: name.to_owned(),
             mode: entry.mode.unwrap_or_default(),
+            is_configured,
             on_failure: entry.on_failure.unwrap_or_default(),
             broken: cause.map(|cause| Failure::unloadable(&source, &cause).to_string()),
             source,

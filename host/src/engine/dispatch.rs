@@ -26,6 +26,9 @@ impl Host {
             EventKind::Unknown(_) => Verdict::default(),
             _ => self.handle_where_it_acts(event),
         };
+        if matches!(event.kind, EventKind::AgentStop { .. }) {
+            self.warm_later();
+        }
         if let Some(run) = &self.supervision {
             run.oversee(event, &mut verdict);
         }

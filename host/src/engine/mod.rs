@@ -5,6 +5,7 @@ mod allow_once;
 mod answers;
 pub mod check;
 pub mod commands;
+pub mod compiling;
 mod dispatch;
 pub mod dormant;
 mod in_force;
@@ -74,7 +75,8 @@ impl Host {
         folders.chosen_config =
             folders.chosen_config.or_else(|| supervision.as_ref()?.config.clone());
         let folders = Arc::new(folders);
-        let runtime = Runtime::new(folders.clone()).owning_process(options.one_shot);
+        let runtime =
+            Runtime::new(folders.clone()).owning_process(options.one_shot).hurried(options.hurried);
         let mut host = Self {
             folders,
             plan: Plan::default(),
@@ -99,15 +101,6 @@ impl Host {
                 self.plan.policies.iter().any(|policy| policy.source.sha256 == sha256)
             });
         }
-    }
-
-    /// Compiles every policy that is on, so that no hook has to.
-    pub(crate) fn warm(&self) -> Result<()> {
-        self.working().try_for_each(|policy| {
-            self.runtime
-                .warm(&policy.source)
-                .with_context(|| format!("the component of {}", policy.name))
-        })
     }
 
     /// Begins a replay's next file.

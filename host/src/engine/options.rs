@@ -20,6 +20,8 @@ pub struct Options {
     pub(crate) dialogs: bool,
     /// The process ends with its event, so a question for the model needs a process of its own.
     pub(crate) one_shot: bool,
+    /// Someone waits for the first answer, and this process is the binary, which can compile later.
+    pub(crate) hurried: bool,
 }
 
 impl Options {

@@ -19,6 +19,8 @@ pub struct Trial {
 impl Host {
     pub(crate) fn try_policy(&self, policy: &Policy) -> Trial {
         self.runtime.discard_if_damaged(&policy.source);
+        // One that cannot be compiled fails below.
+        let _ = self.runtime.warm(&policy.source);
         let mut faults = subscriptions::slips(&policy.name, &policy.routes.events);
         let examples = policy.routes.events.iter().filter_map(subscriptions::example);
         let mut outcomes: Vec<_> = examples.filter_map(|it| self.try_event(policy, &it)).collect();

@@ -250,7 +250,8 @@ impl Examination {
         };
         let least = scopes.iter().map(|it| (it, missing(it))).min_by_key(|(_, paths)| paths.len());
         if let Some((scope, [first, more @ ..])) = least.as_ref().map(|(it, all)| (it, &all[..])) {
-            let more = if more.is_empty() { String::new() } else { format!(" and {} more", more.len()) };
+            let more =
+                if more.is_empty() { String::new() } else { format!(" and {} more", more.len()) };
             let message = format!("`install` has not yet written {}{more}", first.display());
             self.warning(message, self.run_install(scope));
         }

@@ -10,7 +10,9 @@ pub enum Scope {
     Project(PathBuf),
     /// One user's copy of a project, which git is to know nothing of.
     Local(PathBuf),
-    User { home: PathBuf },
+    User {
+        home: PathBuf,
+    },
 }
 
 impl Scope {

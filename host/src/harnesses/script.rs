@@ -32,6 +32,7 @@ pub fn joined(folder: &str, export: &str, program: &str) -> Vec<u8> {
 /// The program that an installed copy starts.
 pub fn program_in(file: &Path) -> Result<Option<String>> {
     let text = read_settings(file)?;
-    let named = text.rsplit_once(CALL).and_then(|(_, rest)| rest.lines().next()?.strip_suffix(");"));
+    let named =
+        text.rsplit_once(CALL).and_then(|(_, rest)| rest.lines().next()?.strip_suffix(");"));
     Ok(named.and_then(|it| serde_json::from_str(it).ok()))
 }

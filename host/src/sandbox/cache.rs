@@ -11,6 +11,7 @@ use wasmtime::Engine;
 use wasmtime::component::Component;
 
 use super::Source;
+use super::compiler::Compiler;
 use crate::store::disk::{self, FileStamp, file_stamp};
 use crate::{assets, limits};
 
@@ -91,11 +92,21 @@ pub struct Compiled<'a> {
 type Loaded = (Component, Option<Trouble>);
 
 impl<'a> Compiled<'a> {
-    pub fn of(engine: &'a Engine, folder: &'a Path, source: &'a Source) -> Self {
+    pub fn of(
+        engine: &'a Engine,
+        compiler: Compiler,
+        folder: &'a Path,
+        source: &'a Source,
+    ) -> Self {
         let mut compatibility = DefaultHasher::new();
         engine.precompile_compatibility_hash().hash(&mut compatibility);
         let name = disk::key([source.sha256.as_bytes(), &compatibility.finish().to_le_bytes()]);
-        Self { engine, folder, source, file: folder.join(name).with_extension("cwasm") }
+        Self {
+            engine,
+            folder,
+            source,
+            file: folder.join(name).with_extension(compiler.extension()),
+        }
     }
 
     pub fn load_or_compile(&self) -> Result<Loaded> {
@@ -125,12 +136,20 @@ impl<'a> Compiled<'a> {
     /// Removes the file if the disk itself has changed it, which leaves no mark on its times.
     pub fn discard_if_damaged(&self) {
         if self.read_seal().and_then(|seal| self.read_if_whole(&seal)).is_none() {
-            let _ = std::fs::remove_file(&self.file);
+            self.discard();
         }
     }
 
+    pub fn discard(&self) {
+        let _ = std::fs::remove_file(&self.file);
+    }
+
+    pub fn is_kept(&self) -> bool {
+        self.file.exists()
+    }
+
     #[expect(unsafe_code, reason = "loading compiled code is unsafe by nature")]
-    fn load(&self) -> Option<Loaded> {
+    pub fn load(&self) -> Option<Loaded> {
         let (seal, stamp) = (self.read_seal()?, file_stamp(&self.file));
         if stamp != seal.stamp {
             self.read_if_whole(&seal)?;

@@ -30,7 +30,9 @@ pub enum Ticker {
 
 impl Ticker {
     pub fn start(engine: &Engine, owns_process: bool) -> Self {
-        owns_process.then(|| Self::by_signal(engine.clone())).flatten().unwrap_or_else(|| {
+        // Only on Linux is the timer known to count, and to signal, as this needs.
+        let by_signal = owns_process && cfg!(target_os = "linux");
+        by_signal.then(|| Self::by_signal(engine.clone())).flatten().unwrap_or_else(|| {
             let (engine, alive) = (engine.clone(), Arc::new(()));
             let watched = Arc::downgrade(&alive);
             Self::Thread {

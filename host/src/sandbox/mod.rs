@@ -3,6 +3,7 @@
 pub mod address_space;
 mod cache;
 pub mod commit;
+mod compiler;
 mod deadline;
 pub mod files;
 pub mod git;
@@ -17,15 +18,16 @@ pub mod wit;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use anyhow::{Context, Result, anyhow};
 use serde::{Deserialize, Serialize};
-use wasmtime::component::{HasSelf, Linker};
-use wasmtime::{Config, Engine, Store};
+use wasmtime::component::{Component, HasSelf, Linker};
+use wasmtime::{Engine, Store};
 
 use self::cache::Compiled;
 pub use self::cache::{Trouble, memo, remember, remembered};
+use self::compiler::Compiler;
 use self::deadline::Ticker;
 use self::files::Files;
 use self::instance::Sandbox;
@@ -47,17 +49,21 @@ pub type Instance = Store<Sandbox>;
 pub struct Runtime {
     folders: Arc<Folders>,
     owns_process: bool,
-    engine: OnceLock<(Engine, Ticker)>,
-    linked: Mutex<HashMap<String, wit::PolicyPre<Sandbox>>>,
+    is_hurried: bool,
+    engines: [OnceLock<(Engine, Ticker)>; 2],
+    linked: Mutex<HashMap<String, Linked>>,
     trouble: OnceLock<Trouble>,
 }
+
+type Linked = (wit::PolicyPre<Sandbox>, Compiler);
 
 impl Runtime {
     pub fn new(folders: Arc<Folders>) -> Self {
         Self {
             folders,
             owns_process: false,
-            engine: OnceLock::new(),
+            is_hurried: false,
+            engines: Default::default(),
             linked: Mutex::default(),
             trouble: OnceLock::new(),
         }
@@ -68,45 +74,71 @@ impl Runtime {
         Self { owns_process, ..self }
     }
 
-    fn engine(&self) -> Result<&(Engine, Ticker)> {
-        if let Some(started) = self.engine.get() {
-            return Ok(started);
-        }
-        let mut config = Config::new();
-        config.epoch_interruption(true);
-        // Nobody reads a guest's backtrace, and registering its frames slows each hook.
-        config
-            .wasm_backtrace_max_frames(None)
-            .native_unwind_info(false)
-            .generate_address_map(false);
-        address_space::fit_memories(&mut config);
-        let engine = Engine::new(&config)?;
-        Ok(self.engine.get_or_init(|| (engine.clone(), Ticker::start(&engine, self.owns_process))))
+    /// Has it make do with quickly compiled code, where no better is cached.
+    pub fn hurried(self, is_hurried: bool) -> Self {
+        Self { is_hurried, ..self }
     }
 
-    fn link(&self, source: &Source) -> Result<wit::PolicyPre<Sandbox>> {
-        let mut linked = self.linked.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(ready) = linked.get(&source.sha256) {
+    fn engine(&self, compiler: Compiler) -> Result<&(Engine, Ticker)> {
+        let slot = &self.engines[compiler as usize];
+        if let Some(started) = slot.get() {
+            return Ok(started);
+        }
+        let started = compiler.start(self.owns_process)?;
+        Ok(slot.get_or_init(|| started))
+    }
+
+    fn cached<'a>(&'a self, source: &'a Source, compiler: Compiler) -> Result<Compiled<'a>> {
+        Ok(Compiled::of(&self.engine(compiler)?.0, compiler, &self.folders.cache_dir, source))
+    }
+
+    fn load(&self, source: &Source, is_hurried: bool) -> Result<(Component, Compiler)> {
+        let optimised = self.cached(source, Compiler::Optimising)?;
+        let quick = || self.cached(source, Compiler::Quick)?.load_or_compile();
+        let ((component, trouble), compiler) = match optimised.load() {
+            Some(loaded) => (loaded, Compiler::Optimising),
+            // The quick compiler lacks some processors and some instructions.
+            None if is_hurried && let Ok(loaded) = quick() => (loaded, Compiler::Quick),
+            None => (optimised.load_or_compile()?, Compiler::Optimising),
+        };
+        trouble.into_iter().for_each(|trouble| drop(self.trouble.set(trouble)));
+        Ok((component, compiler))
+    }
+
+    fn linked(&self) -> MutexGuard<'_, HashMap<String, Linked>> {
+        self.linked.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn link(&self, source: &Source, is_hurried: bool) -> Result<Linked> {
+        let mut linked = self.linked();
+        let is_good_enough = |it: &&Linked| is_hurried || it.1 == Compiler::Optimising;
+        if let Some(ready) = linked.get(&source.sha256).filter(is_good_enough) {
             return Ok(ready.clone());
         }
-        let (engine, _) = self.engine()?;
-        let (component, trouble) =
-            Compiled::of(engine, &self.folders.cache_dir, source).load_or_compile()?;
-        trouble.into_iter().for_each(|trouble| drop(self.trouble.set(trouble)));
+        let (component, compiler) = self.load(source, is_hurried)?;
         wit::check_contract(&component)?;
-        let mut linker = Linker::new(engine);
+        let mut linker = Linker::new(component.engine());
         wasi::link(&mut linker, &component)?;
         wit::Policy::add_to_linker::<_, HasSelf<_>>(&mut linker, |sandbox| sandbox)?;
         let ready = linker.instantiate_pre(&component).and_then(wit::PolicyPre::new);
         let ready = ready
             .map_err(anyhow::Error::from)
             .context("does not fit the contract harness:policy@1")?;
-        Ok(linked.entry(source.sha256.clone()).or_insert(ready).clone())
+        linked.insert(source.sha256.clone(), (ready.clone(), compiler));
+        Ok((ready, compiler))
     }
 
-    /// Compiles the component unless that is cached.
+    /// Compiles the component as well as can be, unless that is cached.
     pub fn warm(&self, source: &Source) -> Result<()> {
-        self.link(source).map(drop)
+        self.link(source, false)?;
+        self.cached(source, Compiler::Quick).iter().for_each(Compiled::discard);
+        Ok(())
+    }
+
+    /// Whether hooks run its quickly compiled code, as nobody has yet made better.
+    pub fn is_unoptimised(&self, source: &Source) -> bool {
+        let is_kept = |compiler| self.cached(source, compiler).is_ok_and(|it| it.is_kept());
+        !is_kept(Compiler::Optimising) && is_kept(Compiler::Quick)
     }
 
     /// What was found wrong with the cache while loading components.
@@ -116,17 +148,13 @@ impl Runtime {
 
     /// Reads all of the component's compiled code, as no hook has the time to.
     pub fn discard_if_damaged(&self, source: &Source) {
-        if let Ok((engine, _)) = self.engine() {
-            Compiled::of(engine, &self.folders.cache_dir, source).discard_if_damaged();
-        }
+        let both = [Compiler::Quick, Compiler::Optimising].map(|it| self.cached(source, it));
+        both.iter().flatten().for_each(Compiled::discard_if_damaged);
     }
 
     /// Lets go of the components that are no longer configured.
     pub fn keep_only(&self, is_used: impl Fn(&str) -> bool) {
-        self.linked
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .retain(|sha256, _| is_used(sha256));
+        self.linked().retain(|sha256, _| is_used(sha256));
     }
 
     /// Calls one hook on a fresh instance. What it staged is the caller's to commit.
@@ -152,9 +180,9 @@ impl Runtime {
         surroundings: Surroundings,
         hook: impl FnOnce(&wit::Hooks, &mut Instance) -> wasmtime::Result<Result<T, String>>,
     ) -> Result<(T, Staged), Failure> {
-        let linked = self.link(source).map_err(|error| Failure::unloadable(source, &error))?;
-        let (engine, ticker) =
-            self.engine().map_err(|error| Failure::unloadable(source, &error))?;
+        let unloadable = |error| Failure::unloadable(source, &error);
+        let (linked, compiler) = self.link(source, self.is_hurried).map_err(unloadable)?;
+        let (engine, ticker) = self.engine(compiler).map_err(unloadable)?;
         let mut store = Sandbox::store(engine, surroundings);
         let _ticking = ticker.run();
         let answer = linked

@@ -40,7 +40,10 @@ pub struct Init {
 
 impl Init {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
-        ensure!(global.config.is_none(), "`init` writes the project's own configuration, so it takes no --config");
+        ensure!(
+            global.config.is_none(),
+            "`init` writes the project's own configuration, so it takes no --config"
+        );
         let host = Host::open(global.options())?;
         let (folders, scope) = (&host.folders, Scope::Project(host.folders.workspace.clone()));
         ensure!(
@@ -70,13 +73,20 @@ impl Init {
             writeln!(out, "off        {}", choice.off.join(", "))?;
         }
         if let Some(check) = rules.as_ref().and_then(|it| it.check.as_ref()) {
-            writeln!(out, "check      `{check}` must pass before an agent that changed code stops")?;
+            writeln!(
+                out,
+                "check      `{check}` must pass before an agent that changed code stops"
+            )?;
         }
         writeln!(out)?;
         let own = config_change.iter().chain(rules.iter().map(|it| &it.file));
         let changes: Vec<_> = own.chain(plans.iter().flat_map(|it| &it.changes)).collect();
         for change in &changes {
-            writeln!(out, "{}", install::describe(change, false, folders).replacen("would", "will", 1))?;
+            writeln!(
+                out,
+                "{}",
+                install::describe(change, false, folders).replacen("would", "will", 1)
+            )?;
         }
         if changes.is_empty() {
             writeln!(out, "All is set up already.")?;
@@ -123,7 +133,10 @@ impl Init {
 }
 
 fn confirm() -> Result<bool> {
-    ensure!(io::stdin().is_terminal(), "nothing was written, as there is no terminal to ask at; add --yes");
+    ensure!(
+        io::stdin().is_terminal(),
+        "nothing was written, as there is no terminal to ask at; add --yes"
+    );
     write!(io::stderr(), "\nWrite these? [Y/n] ")?;
     let answer = io::stdin().lines().next().transpose()?;
     Ok(answer.is_some_and(|it| matches!(it.trim().to_lowercase().as_str(), "" | "y" | "yes")))

@@ -50,7 +50,11 @@ pub fn first(folders: &Folders) -> Option<FirstRules> {
     };
     let text = format!("{HEAD}\n{rule}{EXAMPLES}");
     Some(FirstRules {
-        file: FileChange { path: folders.harness_dir.join(NAME), before: None, after: Some(text.into()) },
+        file: FileChange {
+            path: folders.harness_dir.join(NAME),
+            before: None,
+            after: Some(text.into()),
+        },
         check: check.map(|it| it.commands[0].clone()),
     })
 }
@@ -83,7 +87,8 @@ fn check_of(root: &Path) -> Option<Check> {
         text::decode(&bytes).into_owned()
     };
     let names_pytest = |name: &&str| read(name).contains("pytest");
-    let python = ["pyproject.toml", "setup.cfg", "tox.ini", "requirements-dev.txt", "requirements.txt"];
+    let python =
+        ["pyproject.toml", "setup.cfg", "tox.ini", "requirements-dev.txt", "requirements.txt"];
     let has_make_test = read("Makefile").lines().any(|line| line.starts_with("test:"));
 
     let mut check = if let Some(check) = node_check(&read("package.json"), has) {
@@ -110,8 +115,14 @@ fn check_of(root: &Path) -> Option<Check> {
 fn node_check(package: &str, has: impl Fn(&str) -> bool) -> Option<Check> {
     let package: Value = package.parse().ok()?;
     // `npm init` writes a script that only fails.
-    let script = package["scripts"]["test"].as_str().filter(|it| !it.contains("no test specified"))?;
-    let locks = [("pnpm-lock.yaml", "pnpm"), ("yarn.lock", "yarn"), ("bun.lock", "bun"), ("bun.lockb", "bun")];
+    let script =
+        package["scripts"]["test"].as_str().filter(|it| !it.contains("no test specified"))?;
+    let locks = [
+        ("pnpm-lock.yaml", "pnpm"),
+        ("yarn.lock", "yarn"),
+        ("bun.lock", "bun"),
+        ("bun.lockb", "bun"),
+    ];
     let declared = package["packageManager"].as_str().unwrap_or_default();
     let found = locks.iter().find(|(lock, name)| has(lock) || declared.starts_with(name));
     let manager = found.map_or("npm", |(_, name)| name);

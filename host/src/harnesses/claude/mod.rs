@@ -89,7 +89,10 @@ impl Harness for Adapter {
 
     fn files(&self, scope: &Scope, _program: &str, brought: &Brought) -> Result<Files> {
         let folder = self.folder(scope);
-        Ok(["skills", "agents", "commands"].iter().flat_map(|it| brought.under(it, &folder)).collect())
+        Ok(["skills", "agents", "commands"]
+            .iter()
+            .flat_map(|it| brought.under(it, &folder))
+            .collect())
     }
 
     fn released_files(&self) -> &'static str {

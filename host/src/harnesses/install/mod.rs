@@ -262,8 +262,8 @@ impl Installation {
             .map(|folder| folder.join("SKILL.md"))
             .find(|skill| files.contains_key(skill));
         let deciding = skill.filter(|_| !path.exists()).unwrap_or_else(|| path.to_owned());
-        let is_users = read_if_present(&deciding)?
-            .is_some_and(|found| !self.is_ours(&deciding, &found));
+        let is_users =
+            read_if_present(&deciding)?.is_some_and(|found| !self.is_ours(&deciding, &found));
         if is_users && deciding == path {
             self.kept.push(deciding);
         }
@@ -271,7 +271,11 @@ impl Installation {
     }
 
     /// Takes out the files that any release wrote for the harness, unless the user has changed them.
-    fn remove_files(&mut self, harness: AnyHarness, is_spent: impl Fn(&Path) -> bool) -> Result<()> {
+    fn remove_files(
+        &mut self,
+        harness: AnyHarness,
+        is_spent: impl Fn(&Path) -> bool,
+    ) -> Result<()> {
         let written = self.receipt.files.get(harness.name()).into_iter().flat_map(|it| it.keys());
         let paths = written.chain(self.known.iter().map(|(path, _)| path));
         for path in paths.filter(|path| is_spent(path)).cloned().collect::<BTreeSet<_>>() {

@@ -89,7 +89,8 @@ impl Offer {
 
 #[test]
 fn a_policy_brings_nothing_outside_its_three_folders() {
-    for path in ["skills/a/SKILL.md", "skills/a/lib/__init__.py", "agents/a.md", "commands/a-b.md"] {
+    for path in ["skills/a/SKILL.md", "skills/a/lib/__init__.py", "agents/a.md", "commands/a-b.md"]
+    {
         assert!(is_allowed(path), "{path}");
     }
     let outside = ["settings.json", "hooks/a.md", "/skills/a/b", "skills/../settings.json"];

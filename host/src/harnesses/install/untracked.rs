@@ -26,7 +26,11 @@ impl<'a> Checkout<'a> {
     }
 
     pub fn tracked(&self) -> Result<BTreeSet<PathBuf>> {
-        Ok(self.ask(&["ls-files", "-z", "--", ".?*"])?.iter().map(|it| self.root.join(it)).collect())
+        Ok(self
+            .ask(&["ls-files", "-z", "--", ".?*"])?
+            .iter()
+            .map(|it| self.root.join(it))
+            .collect())
     }
 
     /// Makes these the paths that git ignores for a harness, in this clone alone.

@@ -56,7 +56,8 @@ impl Harness for Adapter {
     }
 
     fn files(&self, scope: &Scope, program: &str, brought: &Brought) -> Result<Files> {
-        let code = script::joined("integrations/opencode/src", "export const HarnessHost =", program);
+        let code =
+            script::joined("integrations/opencode/src", "export const HarnessHost =", program);
         let skills = brought.under("skills", &self.folder(scope)).collect::<Vec<_>>();
         Ok(skills.into_iter().chain([(plugin_file(scope), code)]).collect())
     }
