@@ -253,30 +253,3 @@ fn without_the_program_only_a_sessions_start_says_so() {
         }
     }
 }
-
-#[test]
-fn a_first_hook_compiles_quickly_and_a_stop_has_better_code_made() {
-    let mut project = Project::new();
-    project.cache = project.home.join(".cache");
-    let off = json!({"mode": "off"});
-    let policies = ["drift", "skill-lint", "gates", "paths", "pipeline", "house-rules", "safety"];
-    let mut policies: Value = policies.into_iter().map(|name| (name, off.clone())).collect();
-    policies["mine"] = json!({"component": probe()});
-    project.configure(json!({"policies": policies}));
-    let kept = |extension: &str| {
-        let files = project.cache.join("harness-host").read_dir().unwrap().flatten();
-        files.filter(|file| file.path().extension().is_some_and(|it| it == extension)).count()
-    };
-    let hook = |event| {
-        let payload = json!({"hook_event_name": event, "session_id": "a", "transcript_path": "", "cwd": project.root});
-        project.pipe(&["hook", "claude"], payload.to_string()).ok()
-    };
-    hook("SessionStart");
-    assert_eq!([kept("quick"), kept("cwasm")], [1, 0]);
-    hook("Stop");
-    let is_done = (0..3000).any(|_| {
-        std::thread::sleep(std::time::Duration::from_millis(100));
-        [kept("quick"), kept("cwasm")] == [0, 1]
-    });
-    assert!(is_done);
-}

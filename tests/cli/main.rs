@@ -16,6 +16,7 @@ mod hook;
 mod house_rules;
 mod init;
 mod install;
+mod instances;
 mod jobs;
 mod journal;
 mod layout;

@@ -64,6 +64,7 @@ impl Policy for Drift {
     fn manifest(&self) -> Manifest {
         let summary = "Notices an agent that goes round in circles, and nudges it out";
         let manifest = Manifest::new("drift", env!("CARGO_PKG_VERSION"), summary)
+            .reusable()
             .on("before_agent_start")
             .on("tool_result")
             .on("session_compact")

@@ -88,6 +88,7 @@ impl Policy for Gates {
         // A department may be a link to a folder further down.
         let phase_files = format!("*{}", projects::PHASE_FILES);
         Manifest::new("gates", env!("CARGO_PKG_VERSION"), summary)
+            .reusable()
             .active_when([projects::PHASE_FILES, watch::SIGHTINGS, "$harness/gates/*.json"])
             .asks_repo()
             .on("session_start")

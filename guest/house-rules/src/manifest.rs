@@ -84,6 +84,7 @@ impl Clues {
 pub fn of(rules: &HouseRules) -> Manifest {
     let summary = "Enforces the rules in house-rules.toml";
     let manifest = Manifest::new("house-rules", env!("CARGO_PKG_VERSION"), summary)
+        .reusable()
         .reads(["**"])
         .asks_repo()
         .allow_once()

@@ -29,6 +29,7 @@ impl Policy for Paths {
         let legacy_folders = format!("{}/*{}", path::glob(&self.legacy_dir), task::LEGACY_SUFFIX);
         let root = path::glob(&self.root);
         let manifest = Manifest::new("paths", env!("CARGO_PKG_VERSION"), summary)
+            .reusable()
             .on("mc-ready")
             .on("before_agent_start")
             .checks(rules::checked_files())

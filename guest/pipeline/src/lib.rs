@@ -51,6 +51,7 @@ impl Policy for Pipeline {
         };
         let summary = "Takes a /harness task through spec, plan, execution, critic and gate";
         Manifest::new("pipeline", env!("CARGO_PKG_VERSION"), summary)
+            .reusable()
             .on(Subscription::to("before_agent_start").mentioning([slash::COMMAND]))
             // Outlasts a run, so that a session drops the facts of one that was ended from outside.
             .on(Subscription::to("before_agent_start").while_exists([state(store::GITIGNORE)]))

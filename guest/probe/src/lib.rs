@@ -28,6 +28,7 @@ struct Probe {
     /// Notes what it is given of each prompt, result and stop, and does nothing else.
     echoes: bool,
     allow_once: bool,
+    reusable: bool,
     /// Texts for `install`, by their paths.
     brings: BTreeMap<String, String>,
     /// More steps for every event, by any names.
@@ -103,6 +104,7 @@ impl Policy for Probe {
                     .for_people(),
             ]);
         let manifest = if self.allow_once { manifest.allow_once() } else { manifest };
+        let manifest = if self.reusable { manifest.reusable() } else { manifest };
         let events = if self.events.is_empty() {
             EVENTS.to_vec()
         } else {

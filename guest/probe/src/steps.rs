@@ -2,6 +2,7 @@
 
 use std::fmt::Debug;
 use std::hint::black_box;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, SystemTime};
 
 use harness_policy::{
@@ -124,6 +125,10 @@ fn misbehave(words: &[&str]) -> Option<String> {
         ["bomb"] => loop {
             black_box(vec![1_u8; 16 << 20].leak());
         },
+        ["calls"] => {
+            static CALLS: AtomicU32 = AtomicU32::new(1);
+            CALLS.fetch_add(1, Ordering::Relaxed).to_string()
+        }
         ["recurse"] => recurse(0).to_string(),
         ["panic"] => panic!("told to panic"),
         ["exit"] => std::process::exit(0),

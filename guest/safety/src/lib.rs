@@ -21,6 +21,7 @@ impl Policy for Safety {
     fn manifest(&self) -> Manifest {
         let summary = "Asks before unsaved work is lost, or a secret is shown";
         let manifest = Manifest::new("safety", env!("CARGO_PKG_VERSION"), summary)
+            .reusable()
             .off_by_default()
             .allow_once()
             .asks_repo()

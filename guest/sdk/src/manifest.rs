@@ -103,6 +103,13 @@ impl Manifest {
         self.flag("allowOnce")
     }
 
+    /// Lets the host use one instance for many calls, which is much quicker than a fresh one for each.
+    /// The policy must then keep nothing in a `static`: the next call may be another session's.
+    #[must_use]
+    pub fn reusable(self) -> Self {
+        self.flag("reusable")
+    }
+
     /// Brings text files that `install` gives each harness while the policy is on, as paths and their
     /// contents: `skills/NAME/SKILL.md` and the files beside it, `agents/NAME.md` or `commands/NAME.md`.
     #[must_use]

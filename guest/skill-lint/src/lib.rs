@@ -107,6 +107,7 @@ impl Policy for SkillLint {
         let summary = "Tells which harness will drop a skill, and mends it";
         let skill_folders = ROOTS.map(|root| format!("{root}/**"));
         let manifest = Manifest::new("skill-lint", env!("CARGO_PKG_VERSION"), summary)
+            .reusable()
             .on(Subscription::to("before_agent_start").while_exists(skill_folders.clone()))
             .checks(["**/SKILL.md"])
             .reads(skill_folders)

@@ -121,6 +121,8 @@ pub struct Routes {
     pub commands_for_people: Vec<String>,
     /// A person may let a call that it refused through.
     pub allows_once: bool,
+    /// One instance may serve many calls.
+    pub is_reusable: bool,
 }
 
 impl From<&wit::Manifest> for Routes {
@@ -136,6 +138,7 @@ impl From<&wit::Manifest> for Routes {
         Self {
             events,
             allows_once: wit::has_flag(manifest, "allowOnce"),
+            is_reusable: wit::has_flag(manifest, "reusable"),
             active_when: manifest.active_when.clone(),
             checks: manifest.checks.clone(),
             tools: commands(false).filter_map(|command| command.tool.clone()).collect(),

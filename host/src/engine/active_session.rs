@@ -249,7 +249,9 @@ impl ActiveSession<'_> {
             cpu_time: options.cpu_time,
             memory: options.memory,
         };
-        host.runtime.call(&policy.source, surroundings, |hooks, store| hook(hooks, store, &cx))
+        let shared_by = policy.routes.is_reusable.then_some(policy.name.as_str());
+        host.runtime
+            .call(&policy.source, shared_by, surroundings, |hooks, store| hook(hooks, store, &cx))
     }
 
     /// Calls a hook and commits what it stages. A call that turns out to write is made

@@ -20,6 +20,7 @@ use crate::{limits, text};
 
 const MAX_TABLE: usize = 100_000;
 const MAX_TABLES: usize = 64;
+const MAX_KEPT_MEMORY: usize = 8 * limits::MB;
 
 /// All that a call can reach.
 pub struct Surroundings {
@@ -121,12 +122,13 @@ pub struct Sandbox {
     pub(super) staged: Staged,
     stderr: MemoryOutputPipe,
     memory: usize,
+    /// The thread's CPU time when the call began.
+    started: Duration,
 }
 
 impl Sandbox {
     pub(super) fn store(engine: &Engine, surroundings: Surroundings) -> Store<Self> {
         let stderr = MemoryOutputPipe::new(limits::MB);
-        let (allowed, started) = (surroundings.cpu_time, thread_cpu_time());
         let wasi = wasi::context(&surroundings, stderr.clone());
         let sandbox = Self {
             wasi,
@@ -135,24 +137,42 @@ impl Sandbox {
             staged: Staged::default(),
             stderr,
             memory: 0,
+            started: thread_cpu_time(),
         };
         let mut store = Store::new(engine, sandbox);
         store.limiter(|sandbox| sandbox);
         store.set_hostcall_fuel(limits::REPLY);
         store.set_epoch_deadline(1);
-        store.epoch_deadline_callback(move |store| {
-            let for_reading =
-                limits::time_for(store.data().surroundings.files.bytes_read) - limits::EVENT_TIME;
-            match thread_cpu_time() - started > allowed + for_reading {
-                true => Err(Breach::Deadline(allowed + for_reading).into()),
+        store.epoch_deadline_callback(|store| {
+            let Self { surroundings, started, .. } = store.data();
+            let for_reading = limits::time_for(surroundings.files.bytes_read) - limits::EVENT_TIME;
+            let allowed = surroundings.cpu_time + for_reading;
+            match thread_cpu_time() - *started > allowed {
+                true => Err(Breach::Deadline(allowed).into()),
                 false => Ok(UpdateDeadline::Continue(1)),
             }
         });
         store
     }
 
-    pub(super) fn into_staged(self) -> Staged {
-        Staged { changes: self.surroundings.files.into_changes(), ..self.staged }
+    /// Readies a store that has ended one call for the next.
+    pub(super) fn renew(store: &mut Store<Self>, surroundings: Surroundings) {
+        let sandbox = store.data_mut();
+        sandbox.wasi = wasi::context(&surroundings, sandbox.stderr.clone());
+        (sandbox.surroundings, sandbox.started) = (surroundings, thread_cpu_time());
+        store.set_epoch_deadline(1);
+    }
+
+    /// Ends the call, and lets go of all that it could reach.
+    pub(super) fn take_staged(&mut self) -> Staged {
+        let bare = Surroundings::bare(Files::denied(self.surroundings.files.folders.clone()));
+        let files = std::mem::replace(&mut self.surroundings, bare).files;
+        Staged { changes: files.into_changes(), ..std::mem::take(&mut self.staged) }
+    }
+
+    /// What it has printed or allocated would count against the next call.
+    pub(super) fn is_worth_keeping(&self) -> bool {
+        self.memory <= MAX_KEPT_MEMORY && self.stderr.contents().is_empty()
     }
 
     pub(super) fn explain(&self, error: &wasmtime::Error) -> Failure {

@@ -1,4 +1,4 @@
-//! Compiles components, and calls each in a fresh sandbox.
+//! Compiles components, and calls each in a sandbox.
 
 pub mod address_space;
 mod cache;
@@ -52,7 +52,17 @@ pub struct Runtime {
     is_hurried: bool,
     engines: [OnceLock<(Engine, Ticker)>; 2],
     linked: Mutex<HashMap<String, Linked>>,
+    /// Instances of the policies that allow it, between their calls.
+    idle: Mutex<Vec<Live>>,
     trouble: OnceLock<Trouble>,
+}
+
+struct Live {
+    sha256: String,
+    policy: String,
+    compiler: Compiler,
+    store: Instance,
+    exports: wit::Policy,
 }
 
 type Linked = (wit::PolicyPre<Sandbox>, Compiler);
@@ -65,6 +75,7 @@ impl Runtime {
             is_hurried: false,
             engines: Default::default(),
             linked: Mutex::default(),
+            idle: Mutex::default(),
             trouble: OnceLock::new(),
         }
     }
@@ -107,6 +118,10 @@ impl Runtime {
 
     fn linked(&self) -> MutexGuard<'_, HashMap<String, Linked>> {
         self.linked.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn idle(&self) -> MutexGuard<'_, Vec<Live>> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn link(&self, source: &Source, is_hurried: bool) -> Result<Linked> {
@@ -155,21 +170,25 @@ impl Runtime {
     /// Lets go of the components that are no longer configured.
     pub fn keep_only(&self, is_used: impl Fn(&str) -> bool) {
         self.linked().retain(|sha256, _| is_used(sha256));
+        self.idle().clear();
     }
 
-    /// Calls one hook on a fresh instance. What it staged is the caller's to commit.
+    /// Calls one hook. What it staged is the caller's to commit.
+    ///
+    /// The instance is a fresh one, unless `shared_by` names a policy whose calls may share one.
     pub fn call<T: Send>(
         &self,
         source: &Source,
+        shared_by: Option<&str>,
         surroundings: Surroundings,
         hook: impl FnOnce(&wit::Hooks, &mut Instance) -> wasmtime::Result<Result<T, String>> + Send,
     ) -> Result<(T, Staged), Failure> {
         if tokio::runtime::Handle::try_current().is_err() {
-            return self.call_here(source, surroundings, hook);
+            return self.call_here(source, shared_by, surroundings, hook);
         }
         // WASI blocks on a future when a policy prints, which panics on an async embedder's thread.
         let called = std::thread::scope(|scope| {
-            scope.spawn(|| self.call_here(source, surroundings, hook)).join()
+            scope.spawn(|| self.call_here(source, shared_by, surroundings, hook)).join()
         });
         called.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
@@ -177,25 +196,38 @@ impl Runtime {
     fn call_here<T>(
         &self,
         source: &Source,
+        shared_by: Option<&str>,
         surroundings: Surroundings,
         hook: impl FnOnce(&wit::Hooks, &mut Instance) -> wasmtime::Result<Result<T, String>>,
     ) -> Result<(T, Staged), Failure> {
         let unloadable = |error| Failure::unloadable(source, &error);
-        let (linked, compiler) = self.link(source, self.is_hurried).map_err(unloadable)?;
-        let (engine, ticker) = self.engine(compiler).map_err(unloadable)?;
-        let mut store = Sandbox::store(engine, surroundings);
-        let _ticking = ticker.run();
-        let answer = linked
-            .instantiate(&mut store)
-            .and_then(|policy| hook(policy.harness_policy_hooks(), &mut store));
-        let sandbox = store.into_data();
-        match answer {
-            Ok(Ok(value)) => Ok((value, sandbox.into_staged())),
-            Ok(Err(refusal)) => {
-                Err(Failure::Refused(refusal.chars().take(limits::MESSAGE).collect()))
+        let is_own = |it: &Live| Some(&*it.policy) == shared_by && it.sha256 == source.sha256;
+        let kept = self.idle().extract_if(.., |it| is_own(it)).next();
+        let (mut live, _ticking) = match kept {
+            Some(mut live) => {
+                Sandbox::renew(&mut live.store, surroundings);
+                let ticking = self.engine(live.compiler).map_err(unloadable)?.1.run();
+                (live, ticking)
             }
-            Err(error) => Err(sandbox.explain(&error)),
+            None => {
+                let (linked, compiler) = self.link(source, self.is_hurried).map_err(unloadable)?;
+                let (engine, ticker) = self.engine(compiler).map_err(unloadable)?;
+                let (mut store, ticking) = (Sandbox::store(engine, surroundings), ticker.run());
+                let exports =
+                    linked.instantiate(&mut store).map_err(|error| store.data().explain(&error))?;
+                let (sha256, policy) =
+                    (source.sha256.clone(), shared_by.unwrap_or_default().into());
+                (Live { sha256, policy, compiler, store, exports }, ticking)
+            }
+        };
+        let value = hook(live.exports.harness_policy_hooks(), &mut live.store)
+            .map_err(|error| live.store.data().explain(&error))?
+            .map_err(|refusal| Failure::Refused(refusal.chars().take(limits::MESSAGE).collect()))?;
+        let staged = live.store.data_mut().take_staged();
+        if shared_by.is_some() && live.store.data().is_worth_keeping() {
+            self.idle().push(live);
         }
+        Ok((value, staged))
     }
 
     /// The manifest under these settings, from the cache where it can be.
@@ -206,7 +238,7 @@ impl Runtime {
             [source.sha256.as_bytes(), settings.as_bytes()],
             || {
                 let surroundings = Surroundings::bare(Files::denied(self.folders.clone()));
-                let (manifest, _) = self.call(source, surroundings, |hooks, store| {
+                let (manifest, _) = self.call(source, None, surroundings, |hooks, store| {
                     hooks.call_describe(store, &settings.to_owned())
                 })?;
                 wit::check_manifest(&manifest).map_err(|fault| {
