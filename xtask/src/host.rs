@@ -83,6 +83,16 @@ impl Scratch {
         Ok(Self { _folder: folder, binary: binary.to_owned(), home, workspace })
     }
 
+    /// With all seven policies on and compiled, and the rules that `init` gives a Rust project.
+    pub fn with_all_policies(binary: &Path) -> Result<Self> {
+        let scratch = Self::new(binary)?;
+        stdout(scratch.program("git").args(["init", "-q"]))?;
+        fs::write(scratch.workspace.join("Cargo.toml"), "")?;
+        let arguments = ["init", "--yes", "--harness", "cursor", "--with", "gates,paths,pipeline"];
+        stdout(&mut scratch.host(&arguments))?;
+        Ok(scratch)
+    }
+
     /// Any program in the workspace, with only `HOME`, `PATH` and the shared compile cache.
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);

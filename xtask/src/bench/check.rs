@@ -1,6 +1,6 @@
 //! `check` beside agnix on one tree of generated skills, and alone on a tree ten times as large.
 //!
-//! `BENCH_SKILLS` changes the smaller tree's size.
+//! `BENCH_SKILLS` changes the smaller tree's size. `BENCH_REAL_SKILLS` names a folder of real skills to copy.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -63,6 +63,51 @@ fn write_skill(skills: &Path, number: usize) -> Result<()> {
         }
     }
     Ok(fs::write(folder.join("SKILL.md"), text)?)
+}
+
+fn find_skills(folder: &Path, found: &mut Vec<PathBuf>) -> Result<()> {
+    for entry in fs::read_dir(folder)? {
+        match entry?.path() {
+            path if path.is_dir() => find_skills(&path, found)?,
+            path => found.extend(path.ends_with("SKILL.md").then_some(path)),
+        }
+    }
+    Ok(())
+}
+
+/// Each copy of the set lies in a package of its own, as in a large repository.
+pub fn real_skills(binary: &Path) -> Result<()> {
+    let Some(folder) = env::var_os("BENCH_REAL_SKILLS") else {
+        println!("BENCH_REAL_SKILLS names no folder of skills");
+        return Ok(());
+    };
+    let (agnix, scratch, mut skills) = (agnix()?, Scratch::new(binary)?, Vec::new());
+    find_skills(Path::new(&folder), &mut skills)?;
+    ensure!(!skills.is_empty(), "there is no SKILL.md below {}", folder.display());
+    skills.sort();
+    for (number, skill) in skills.iter().cycle().take(SKILLS).enumerate() {
+        let name = skill.parent().and_then(Path::file_name).unwrap_or_default();
+        let place = |package: usize| {
+            scratch.workspace.join(format!("package-{package}/.claude/skills")).join(name)
+        };
+        let mut places = (number / skills.len()..).map(place);
+        let copy = places.find(|it| !it.exists()).unwrap_or_default();
+        fs::create_dir_all(&copy)?;
+        fs::copy(skill, copy.join("SKILL.md"))?;
+    }
+    let peer = || report(scratch.program(&agnix).args(["--format", "json", "."]));
+    let [ours, theirs]: [Value; 2] =
+        [serde_json::from_slice(&check(&scratch)?)?, serde_json::from_slice(&peer()?)?];
+    let counts = [&ours["files"], &theirs["files_checked"]];
+    ensure!(counts.iter().all(|it| it.as_u64() >= Some(SKILLS as u64)), "files were missed");
+    let [ours, theirs] =
+        paired(ROUNDS, [&mut || check(&scratch).map(drop), &mut || peer().map(drop)])?;
+    println!(
+        "{SKILLS} copies of {} skills: check {ours:.0?}, agnix {AGNIX} {theirs:.0?}; {:.1} times as fast",
+        skills.len(),
+        theirs.div_duration_f64(ours)
+    );
+    Ok(())
 }
 
 fn tree(binary: &Path, skills: usize) -> Result<Scratch> {

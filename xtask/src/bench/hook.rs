@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use super::paired;
-use crate::host::{self, Scratch};
+use crate::host::Scratch;
 
 const ROUNDS: usize = 1000;
 
@@ -42,8 +42,7 @@ pub fn feed(command: &mut Command, input: Option<&String>) -> Result<String> {
 }
 
 pub fn latency(binary: &Path) -> Result<()> {
-    let scratch = Scratch::new(binary)?;
-    host::stdout(scratch.host(&["install", "claude"]).stdin(Stdio::null()))?;
+    let scratch = Scratch::with_all_policies(binary)?;
     let payloads: Vec<String> =
         (0..ROUNDS + 2).map(|number| payload(&scratch.workspace, number)).collect();
     let (mut for_hook, mut for_cat) = (payloads.iter(), payloads.iter());
@@ -67,6 +66,25 @@ pub fn latency(binary: &Path) -> Result<()> {
         .trim()
         .parse()?;
     println!("peak memory: {:.1} MB", kilobytes / 1024.0);
+    Ok(())
+}
+
+/// The CPU time of a hook that finds nothing compiled, as after an upgrade.
+pub fn first(binary: &Path) -> Result<()> {
+    let (usual, all) = (Scratch::new(binary)?, Scratch::with_all_policies(binary)?);
+    crate::host::stdout(&mut usual.host(&["init", "--yes", "--harness", "cursor"]))?;
+    for (scratch, policies) in [(&usual, "the four policies of init"), (&all, "all seven")] {
+        let mut seconds = Vec::new();
+        for round in 0..5 {
+            let mut hook = scratch.program("time");
+            hook.args(["-f", "%U %S"]).arg(binary).args(["hook", "claude"]);
+            hook.env("XDG_CACHE_HOME", scratch.home.join(format!("cache-{round}")));
+            let times = feed(&mut hook, Some(&payload(&scratch.workspace, round)))?;
+            seconds.push(times.split_whitespace().map(str::parse::<f64>).sum::<Result<f64, _>>()?);
+        }
+        seconds.sort_by(f64::total_cmp);
+        println!("{policies}: median {:.2} CPU seconds", seconds[2]);
+    }
     Ok(())
 }
 

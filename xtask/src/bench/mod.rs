@@ -23,6 +23,7 @@ type Benchmark = fn(&Path) -> Result<()>;
 #[rustfmt::skip]
 const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("hook", hook::latency),
+    ("first-hook", hook::first),
     ("judge", hook::with_a_hanging_judge),
     ("safety", safety::harmless_call),
     ("serve", serve::latency),
@@ -30,6 +31,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("report", report::beside_python),
     ("paths", paths::resolve),
     ("check", check::beside_agnix),
+    ("real-skills", check::real_skills),
     ("plan", plan::check),
     ("gates", gates::growth),
     ("house-rules", house_rules::before_a_call),
@@ -43,6 +45,8 @@ pub fn run(names: &[&str]) -> Result<()> {
         known.join(", ")
     );
     let binary = host::binary()?;
+    // Leaves optimised code in the cache that the benchmarks share.
+    host::Scratch::with_all_policies(&binary)?;
     for (name, benchmark) in
         BENCHMARKS.iter().filter(|(name, _)| names.is_empty() || names.contains(name))
     {

@@ -75,14 +75,32 @@ impl Drop for Peer {
     }
 }
 
+/// `install` compiles the policies.
 fn warm(binary: &Path) -> Result<Scratch> {
     let scratch = Scratch::new(binary)?;
-    Peer::start(&mut scratch.host(&["run", "--json", "-"]))?.round_trip(&event(0))?;
+    crate::host::stdout(&mut scratch.host(&["install", "pi", "--user"]))?;
     Ok(scratch)
 }
 
+/// Beside the binary that `BENCH_EARLIER` names, which has its default policies on.
+fn beside_earlier(scratch: &Scratch) -> Result<()> {
+    let Some(earlier) = std::env::var_os("BENCH_EARLIER") else { return Ok(()) };
+    let other = warm(&std::path::absolute(earlier)?)?;
+    let [now, then] = [scratch, &other].map(|it| Peer::start(&mut it.host(&["serve"])));
+    let (mut now, mut then, mut times) = (now?, then?, [Vec::new(), Vec::new()]);
+    for line in (2 * EVENTS..2 * EVENTS + EVENTS / 5).map(event) {
+        times[0].push(now.round_trip(&line)?);
+        times[1].push(then.round_trip(&line)?);
+    }
+    let [now, then] = times.map(|times| percentile(&times, 50));
+    println!("median {now:.0?}, {:.2} times the earlier {then:.0?}", now.div_duration_f64(then));
+    Ok(())
+}
+
 pub fn latency(binary: &Path) -> Result<()> {
-    let (scratch, other) = (warm(binary)?, warm(binary)?);
+    let [scratch, other] = [(); 2].map(|()| Scratch::with_all_policies(binary));
+    let (scratch, other) = (scratch?, other?);
+    beside_earlier(&scratch)?;
     let (mut host, mut cat) =
         (Peer::start(&mut scratch.host(&["serve"]))?, Peer::start(&mut scratch.program("cat"))?);
     let (mut times, mut floor) = (Vec::new(), Vec::new());
