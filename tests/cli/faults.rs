@@ -195,7 +195,7 @@ fn damaged_compiled_code_is_compiled_again_and_moved_code_is_not() {
     let compiled: Vec<_> = fs::read_dir(project.cache.join("harness-host"))
         .unwrap()
         .map(|file| file.unwrap().path())
-        .filter(|file| file.extension().is_some_and(|it| it == "cwasm"))
+        .filter(|file| file.extension().is_some_and(|it| it == "quick"))
         .collect();
     let inodes = || compiled.iter().map(|it| it.metadata().unwrap().ino()).collect::<Vec<_>>();
     assert!(!compiled.is_empty());

@@ -114,7 +114,7 @@ impl Installation {
         plan.receipt.files.remove(harness.name());
         if let Scope::Local(root) = scope {
             let checkout = Checkout::at(root);
-            plan.spare(&checkout.tracked()?);
+            plan.spare(&checkout)?;
             plan.add(checkout.exclude(harness.name(), &BTreeSet::new())?);
         }
         Ok(plan)
@@ -161,9 +161,11 @@ impl Installation {
         Ok(())
     }
 
-    fn spare(&mut self, tracked: &BTreeSet<PathBuf>) {
-        let spared = self.changes.extract_if(.., |change| tracked.contains(&change.path));
-        self.tracked.extend(spared.map(|change| change.path));
+    fn spare(&mut self, checkout: &Checkout) -> Result<()> {
+        let tracked = checkout.tracked(self.changes.iter().map(|change| &change.path))?;
+        self.changes.retain(|change| !tracked.contains(&change.path));
+        self.tracked.extend(tracked);
+        Ok(())
     }
 
     fn hide_from_git(
@@ -173,8 +175,8 @@ impl Installation {
         checkout: &Checkout,
         files: &Files,
     ) -> Result<()> {
-        let (tracked, registrations) = (checkout.tracked()?, harness.registrations(scope));
-        self.spare(&tracked);
+        let registrations = harness.registrations(scope);
+        self.spare(checkout)?;
         if let Some((path, _)) = registrations.first() {
             ensure!(
                 !self.tracked.contains(path) || harness.is_installed(scope),
@@ -192,6 +194,7 @@ impl Installation {
         };
         let settings = registrations.iter().filter(|it| has_entry(it)).map(|(path, _)| path);
         let ours = files.keys().filter(|path| !self.kept.contains(path)).chain(settings);
+        let tracked = checkout.tracked(ours.clone())?;
         let ours = ours.filter(|path| !tracked.contains(*path)).cloned().collect();
         // First, so that git never sees the rest.
         let exclusion = checkout.exclude(harness.name(), &ours)?;

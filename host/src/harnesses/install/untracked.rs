@@ -25,12 +25,15 @@ impl<'a> Checkout<'a> {
         answer.context("--local needs a git repository")
     }
 
-    pub fn tracked(&self) -> Result<BTreeSet<PathBuf>> {
-        Ok(self
-            .ask(&["ls-files", "-z", "--", ".?*"])?
-            .iter()
-            .map(|it| self.root.join(it))
-            .collect())
+    /// Those of these files that git tracks, whether or not they exist.
+    pub fn tracked<'p>(
+        &self,
+        files: impl Iterator<Item = &'p PathBuf>,
+    ) -> Result<BTreeSet<PathBuf>> {
+        let names = files.filter_map(|file| file.strip_prefix(self.root).ok()?.to_str());
+        // With no path at all, git would list every file.
+        let words: Vec<&str> = ["ls-files", "-z", "--", ".git"].into_iter().chain(names).collect();
+        Ok(self.ask(&words)?.iter().map(|it| self.root.join(it)).collect())
     }
 
     /// Makes these the paths that git ignores for a harness, in this clone alone.
