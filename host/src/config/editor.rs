@@ -37,7 +37,9 @@ impl Editor {
         };
         let keeps_trust = owner == Owner::Project
             && !is_chosen
-            && !inputs.plan(&folders, &Runtime::new(folders.clone().into()), true).project_waits;
+            && !inputs
+                .plan(&folders, &Runtime::new(folders.clone().into()).hurried(true), true)
+                .project_waits;
         Ok(Self { folders, path, text, keeps_trust })
     }
 

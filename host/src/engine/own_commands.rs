@@ -94,7 +94,9 @@ impl ActiveSession<'_> {
         let mut runs = own_invocations(call).filter(|words| !has_flag(words, &["--help", "-h"]));
         let kept = runs.find_map(|arguments| match command_words(arguments) {
             ["trust" | "extend", _] if has_flag(arguments, &["--dry-run"]) => None,
-            [command @ ("allow" | "extend" | "init" | "trust" | "uninstall"), _] => Some(command.to_owned()),
+            [command @ ("allow" | "extend" | "init" | "trust" | "uninstall"), _] => {
+                Some(command.to_owned())
+            }
             words @ ["policy", "add" | "remove"] => Some(words.join(" ")),
             _ if has_flag(arguments, &["--dry-run"]) => None,
             words @ [policy, command] => {

@@ -9,9 +9,10 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 
 use self::choice::Choice;
-use super::policy::Editor;
 use super::{Global, doctor, harness_name, install, output};
 use crate::Host;
+use crate::config::Owner;
+use crate::config::editor::Editor;
 use crate::harnesses::install::{FileChange, Installation, Offer};
 use crate::harnesses::{self, AnyHarness, Scope};
 use crate::store::Folders;
@@ -53,7 +54,7 @@ impl Init {
         let harnesses = self.harnesses(folders)?;
         harnesses.iter().try_for_each(|&harness| install::check_version(harness, folders))?;
 
-        let mut config = Editor::open(global, false)?;
+        let mut config = Editor::open(global.folders()?, Owner::Project)?;
         let before = config.text.text().to_owned();
         let choice = Choice::make(&host, &self.with, &mut config.text)?;
         let config_change = (config.text.text() != before).then(|| FileChange {
