@@ -147,6 +147,19 @@ fn settings_stay_as_managed_and_the_mode_can_be_raised() {
 }
 
 #[test]
+fn other_words_for_a_hand_in_count_only_where_no_managed_policy_listens_for_one() {
+    for (event, line) in [("mc-ready", "mc.js ready 7 block"), ("agent_stop", "hand-in 7 block")] {
+        let machine =
+            Machine::with_probe(json!({"settings": {"events": [event], "always": "block"}}));
+        let own = entry(json!({"settings": {"events": ["mc-ready"], "always": "block"}}));
+        machine
+            .project
+            .configure(json!({"mcReady": {"command": "hand-in"}, "policies": {"own": own}}));
+        assert!(machine.stops(line), "{line}");
+    }
+}
+
+#[test]
 fn a_policy_that_the_managed_layer_leaves_off_is_the_users() {
     let machine = Machine::with_probe(json!({"mode": "off"}));
     assert_eq!(machine.verdict(call("block"))["decision"], "pass");

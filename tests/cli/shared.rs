@@ -222,6 +222,8 @@ fn a_fresh_clone_says_that_its_set_is_missing_and_names_the_command() {
     assert_eq!(journal.iter().map(rules).collect::<Vec<_>>(), [["bad-config"]]);
     assert!(problems(&project.run(&["doctor", "--json"])).contains("has not been fetched"));
     assert!(project.run(&["policy", "list"]).ok().stderr.contains(UPDATE));
+    project.write(RULES, forbid(&["yarn"]));
+    assert_eq!(rules(&project.run(&["check", "--format", "json"]).ok().json()), ["bad-config"]);
 
     assert_eq!(project.run(&["extend", "--update"]).ok().stderr, "");
     assert!(stops(&project, "npm i"));

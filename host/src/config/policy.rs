@@ -66,6 +66,11 @@ impl Resolver<'_> {
         let settings = |policy: &Policy| serde_json::from_str(&policy.settings).unwrap_or_default();
         let mut policy = self.merged(name, names, layers, Some(&alone))?;
         if policy.broken.is_some() || !merge::is_within(&settings(&alone), &settings(&policy)) {
+            let cause = policy.broken.map(|cause| format!(": {cause}")).unwrap_or_default();
+            let message = format!(
+                "{name} runs with only its managed rules, as it fails with the others{cause}"
+            );
+            self.resolved.plan.errors.push(message);
             return Some(alone);
         }
         if policy.settings != alone.settings {

@@ -10,7 +10,7 @@ use super::file::{Config, SharedSet};
 use super::in_force::Rules;
 use super::inputs::{Files, is_replaced};
 use super::layer::{self, Layer, Standing};
-use super::plan::{Plan, file_stamp};
+use super::plan::{Plan, Policy, file_stamp};
 use super::shared::Pins;
 use super::trust::{self, Trust};
 use super::{ConfigFile, Owner, merge, version};
@@ -266,8 +266,21 @@ impl<'a> Resolver<'a> {
                 None => self.resolved.plan.model = Some(model),
             }
         }
-        let ready = self.host_setting(layers, "mcReady", |config| config.mc_ready.as_ref());
+        // Other words for a hand-in would hide it from a managed policy.
+        let hears_hand_in = |policy: &Policy| {
+            let alone = policy.managed.as_ref().map(|it| it.alone.as_deref().unwrap_or(policy));
+            alone.is_some_and(|it| it.routes.events.iter().any(|it| it.event == "mc-ready"))
+        };
+        let hearing = self.resolved.plan.policies.iter().filter(|policy| hears_hand_in(policy));
+        let fixed = hearing.filter_map(|policy| layer::fixed_by(&policy.name, layers)).min();
+        let (deciding, bound) = layers.split_at(fixed.unwrap_or(layers.len()));
+        let ready = self.host_setting(deciding, "mcReady", |config| config.mc_ready.as_ref());
         let ready = ready.map_or(READY_COMMAND, |(ready, _)| &ready.command);
+        for layer in bound {
+            if layer.file.config.mc_ready.as_ref().is_some_and(|it| it.command != ready) {
+                self.overrule(layer, "mcReady");
+            }
+        }
         self.resolved.plan.ready_command = ready.split_whitespace().map(str::to_owned).collect();
         let mut trusted = layers.iter().rev().filter(|layer| layer.is_trusted());
         self.resolved.plan.wiki_folder =

@@ -30,7 +30,6 @@ impl SharedSet {
     /// Neither part may be more to git than a repository's address and a revision's name.
     pub fn check(&self) -> Result<()> {
         let Self { url, rev } = self;
-        let shown = |part| text::one_line(part, 200);
         let authority = url.split_once("://").and_then(|(_, rest)| rest.split('/').next());
         let user = authority.and_then(|it| it.rsplit_once('@')).map(|(user, _)| user);
         ensure!(
@@ -43,14 +42,12 @@ impl SharedSet {
                 && !url.starts_with('-')
                 && !url.contains(char::is_control)
                 && !["ext::", "fd::"].iter().any(|helper| url.starts_with(helper)),
-            "`{}` is neither the URL nor the absolute path of a git repository",
-            shown(url)
+            "{url:?} is neither the URL nor the absolute path of a git repository"
         );
         let is_odd = |c: char| c.is_control() || c.is_whitespace() || ":*?[]^~{}\\".contains(c);
         ensure!(
             !rev.is_empty() && !rev.starts_with(['-', '+']) && !rev.contains(is_odd),
-            "`{}` is not the name of a branch, a tag or a commit",
-            shown(rev)
+            "{rev:?} is not the name of a branch, a tag or a commit"
         );
         Ok(())
     }

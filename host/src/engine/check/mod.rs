@@ -11,7 +11,8 @@ use anyhow::{Result, bail};
 
 use super::Host;
 use super::opinion::failure_finding;
-use crate::events::Finding;
+use super::rules::{BAD_CONFIG, HOST};
+use crate::events::{Finding, Severity};
 
 /// What [`Host::check`] found.
 #[derive(Debug, Default)]
@@ -65,7 +66,9 @@ impl Host {
             );
         }
         let mut report = runner::check(self, policies, found, options);
-        report.findings.splice(..0, broken);
+        let unmet = self.plan.unmet.iter();
+        let unmet = unmet.map(|it| Finding::new(HOST, BAD_CONFIG, Severity::Warning, it.clone()));
+        report.findings.splice(..0, broken.chain(unmet));
         report
             .findings
             .sort_by(|a, b| (&a.path, a.line, a.column).cmp(&(&b.path, b.line, b.column)));
