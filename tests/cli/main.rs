@@ -22,6 +22,7 @@ mod journal;
 mod layout;
 mod loopback;
 mod managed;
+mod manual;
 mod mcp;
 mod model;
 mod packages;
