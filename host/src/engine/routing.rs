@@ -5,8 +5,8 @@ use std::path::Path;
 
 use super::Host;
 use crate::config::Policy;
-use crate::events::EventKind;
 use crate::events::call::Call;
+use crate::events::{EventKind, matching};
 use crate::sandbox::glob::Glob;
 
 pub struct Topic<'a> {
@@ -22,10 +22,7 @@ impl<'a> Topic<'a> {
     }
 
     fn is(&self, event: &str) -> bool {
-        let (name, kind) =
-            event.split_once(':').map_or((event, None), |(name, kind)| (name, Some(kind)));
-        name == self.kind.name()
-            && kind.is_none_or(|kind| self.call.is_some_and(|call| <&str>::from(call.kind) == kind))
+        matching::is_event(event, self.kind.name(), self.call.map(|call| call.kind.into()))
     }
 
     fn mentions(&self, word: &str, workspace: &Path) -> bool {
@@ -38,28 +35,16 @@ impl<'a> Topic<'a> {
             ) => text.to_lowercase(),
             (_, Some(call)) => {
                 let effects = &call.effects;
-                // The words as the program gets them, so that quoting hides nothing.
-                let words = effects.invocations.iter().map(|run| run.argv.join(" "));
-                let paths = effects
-                    .reads
-                    .iter()
-                    .chain(&effects.writes)
-                    .map(|path| crate::events::path::text(path));
-                let parts = [call.name.clone()]
-                    .into_iter()
-                    .chain(call.command.clone())
-                    .chain(words)
-                    .chain(paths);
-                parts.collect::<Vec<_>>().join("\n").to_lowercase()
+                matching::text_of_call(
+                    &call.name,
+                    call.command.as_deref(),
+                    effects.invocations.iter().map(|run| &run.argv[..]),
+                    effects.reads.iter().chain(&effects.writes).map(|path| path.to_string_lossy()),
+                )
             }
             _ => String::new(),
         });
-        if word.starts_with('/') {
-            // Or `/projects` would be in every call of a workspace that lies in `~/projects`.
-            let own = crate::events::path::text(workspace).to_lowercase();
-            return text.split(&own).any(|part| part.contains(word));
-        }
-        text.contains(word)
+        matching::mentions(text, word, workspace)
     }
 }
 

@@ -33,26 +33,13 @@ impl Host {
         let ((tool, input), cwd) = (event.kind.tool()?, self.cwd_of(event.origin.cwd.as_deref()));
         let base = Base { cwd: &cwd, home: &self.folders.home };
         let mut call = Call::describe_knowing(tool, input, base, &self.shell);
-        let (effects, mut view) = (&mut call.effects, View::default());
-        let mut real = |path: &PathBuf, follows_last: bool| {
-            let real = if follows_last { view.resolve(path) } else { view.resolve_folder_of(path) };
-            real.ok().filter(|real| real != path && self.folders.workspace_around(real).is_some())
-        };
-        let cwds = effects.invocations.iter_mut().map(|run| &mut run.cwd);
-        for path in cwds.chain(effects.changes.iter_mut().map(|change| &mut change.path)) {
-            *path = real(path, true).unwrap_or_else(|| std::mem::take(path));
-        }
-        let removed: std::collections::HashSet<PathBuf> = effects.removes.iter().cloned().collect();
-        for paths in [&mut effects.reads, &mut effects.writes, &mut effects.removes] {
-            let known = std::mem::take(paths).into_iter().flat_map(|path| {
-                let real = real(&path, !removed.contains(&path));
-                // A rule may name the link, if that is in the project.
-                let keeps = real.is_none() || self.folders.workspace_around(&path).is_some();
-                keeps.then_some(path).into_iter().chain(real)
-            });
-            *paths = known.collect();
-        }
-        effects.drop_repeats();
+        let mut view = View::default();
+        call.effects.follow_links(
+            |path, follows_last| {
+                if follows_last { view.resolve(path) } else { view.resolve_folder_of(path) }.ok()
+            },
+            |path| self.folders.workspace_around(path).is_some(),
+        );
         Some(call)
     }
 

@@ -1,6 +1,7 @@
 use std::path::Path;
 
 use super::{files, read, read_with};
+use crate::events::shell;
 
 #[test]
 fn deep_nesting_still_shows_the_first_command() {
@@ -23,7 +24,7 @@ fn deep_nesting_still_shows_the_first_command() {
         for depth in [7, 40, 300, 5_000] {
             for close in [close, ""] {
                 let line = format!("rm a; {}x{}", open.repeat(depth), close.repeat(depth));
-                for reader in [super::super::read, super::super::read_powershell] {
+                for reader in [shell::read, shell::read_powershell] {
                     assert_eq!(
                         read_with(reader, &line).removes,
                         [Path::new("/p/a")],

@@ -1,10 +1,12 @@
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use proptest::prelude::*;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::*;
-use crate::events::{EventKind, ready};
+use crate::events::call::Call;
+use crate::events::effects::{Change, Effects};
+use crate::events::path::{self, Base};
+use crate::events::{EventKind, ready, shell};
 
 fn describe(tool: &str, input: Value) -> Call {
     Call::describe(tool, &input, Base { cwd: Path::new("/p"), home: Path::new("/h") })

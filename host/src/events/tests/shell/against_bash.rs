@@ -9,9 +9,9 @@ use std::process::{Command, Output, Stdio};
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::super::{Known, join, read};
 use crate::events::effects::Effects;
 use crate::events::path::{self, Base};
+use crate::events::shell::{Known, join, read};
 
 /// Stands in for any program: notes its folder and arguments, and fails if its first is `$FAIL`.
 /// It is a function, which every new bash inherits, as a file just written may be too busy to run.

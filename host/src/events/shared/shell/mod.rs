@@ -8,8 +8,6 @@ mod options;
 mod powershell;
 mod programs;
 mod syntax;
-#[cfg(test)]
-mod tests;
 mod unknown;
 mod walk;
 mod wrappers;

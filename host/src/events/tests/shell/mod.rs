@@ -6,9 +6,9 @@ mod powershell;
 
 use std::path::{Path, PathBuf};
 
-use super::Known;
 use crate::events::effects::Effects;
 use crate::events::path::{self, Base};
+use crate::events::shell::{self, Known};
 
 type Reader = fn(&str, Base, &Known, &mut Effects);
 
@@ -24,7 +24,7 @@ fn read_with(reader: Reader, line: &str) -> Effects {
 }
 
 fn read(line: &str) -> Effects {
-    read_with(super::read, line)
+    read_with(shell::read, line)
 }
 
 /// `<read >written -removed`, from `/p`, and a last `?` if the line is unread.

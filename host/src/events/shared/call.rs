@@ -114,6 +114,3 @@ fn read_edit(input: &Value, file: Option<PathBuf>, base: Base, effects: &mut Eff
     }
     effects.writes.push(path);
 }
-
-#[cfg(test)]
-mod tests;

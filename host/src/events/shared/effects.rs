@@ -1,7 +1,7 @@
 //! What a tool call does, as far as its input tells.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
@@ -62,6 +62,34 @@ impl Effects {
     pub fn remove(&mut self, path: PathBuf) {
         self.writes.push(path.clone());
         self.removes.push(path);
+    }
+
+    /// Gives a path that reaches the project through a link also as the project knows it.
+    ///
+    /// `resolve` is told whether to follow a link at the path's end, which a removal does not.
+    pub fn follow_links(
+        &mut self,
+        mut resolve: impl FnMut(&Path, bool) -> Option<PathBuf>,
+        is_in_project: impl Fn(&Path) -> bool,
+    ) {
+        let mut real = |path: &PathBuf, follows_last: bool| {
+            resolve(path, follows_last).filter(|real| real != path && is_in_project(real))
+        };
+        let cwds = self.invocations.iter_mut().map(|run| &mut run.cwd);
+        for path in cwds.chain(self.changes.iter_mut().map(|change| &mut change.path)) {
+            *path = real(path, true).unwrap_or_else(|| std::mem::take(path));
+        }
+        let removed: HashSet<PathBuf> = self.removes.iter().cloned().collect();
+        for paths in [&mut self.reads, &mut self.writes, &mut self.removes] {
+            let known = std::mem::take(paths).into_iter().flat_map(|path| {
+                let real = real(&path, !removed.contains(&path));
+                // A rule may name the link, if that is in the project.
+                let keeps = real.is_none() || is_in_project(&path);
+                keeps.then_some(path).into_iter().chain(real)
+            });
+            *paths = known.collect();
+        }
+        self.drop_repeats();
     }
 
     /// Keeps the first mention of each path.

@@ -1,5 +1,5 @@
-use super::super::read_powershell;
 use super::{check, files, read, read_with, runs};
+use crate::events::shell::read_powershell;
 
 #[test]
 fn cmdlets_and_redirections() {

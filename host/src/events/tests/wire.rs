@@ -2,11 +2,11 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use serde_json::{Value, json};
 
-use super::lines::JsonLines;
-use super::mutation::{json_lines, mutated, mutations, seeded};
-use super::{Event, EventKind};
+use crate::events::lines::JsonLines;
+use crate::events::mutation::{json_lines, mutated, mutations, seeded};
+use crate::events::{Event, EventKind};
 
-const SESSION: &str = include_str!("../../../examples/sessions/stuck-build.jsonl");
+const SESSION: &str = include_str!("../../../../examples/sessions/stuck-build.jsonl");
 
 fn samples() -> Vec<Value> {
     let mut samples = json_lines(SESSION);
@@ -72,6 +72,6 @@ proptest! {
         };
         let text = format!("\"{}\"", units.iter().map(escape).collect::<String>());
         let expected = String::from_utf16_lossy(&units).replace('u', "ud83d");
-        prop_assert_eq!(super::json::parse(&text).unwrap(), json!(expected));
+        prop_assert_eq!(crate::events::json::parse(&text).unwrap(), json!(expected));
     }
 }

@@ -1,0 +1,4 @@
+mod calls;
+mod shell;
+#[cfg(feature = "cli")]
+mod wire;
