@@ -1,12 +1,14 @@
 //! Writing, testing, trying and adding a policy.
 
+mod sdk;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::json;
 
-use crate::probing::call;
-use crate::support::{Output, Project, lines, probe, repository};
+use crate::probing::{self, call, sees};
+use crate::support::{Output, Project, lines, probe, repository, rules};
 
 fn build_dir() -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join("authoring")
@@ -33,21 +35,30 @@ fn test_cases(project: &Project, folder: &Path) -> Output {
     )
 }
 
+#[track_caller]
+fn passes_its_test(folder: &Path) {
+    // The versions that the repository has tested, whatever the registry has since gained.
+    std::fs::copy(repository("examples/policies/guard/Cargo.lock"), folder.join("Cargo.lock"))
+        .unwrap();
+    let output = cargo(folder, &["test"]);
+    assert!(
+        output.stdout.contains("1 passed") && !output.stderr.contains("warning:"),
+        "{output:#?}"
+    );
+}
+
 const BUILD: [&str; 4] = ["build", "--release", "--target", "wasm32-wasip2"];
 
 #[test]
 fn a_new_policy_builds_outside_the_repository_passes_its_tests_and_acts() {
     let project = Project::new();
-    project.run(&["policy", "new", "no-force"]).ok();
-    let folder = project.root.join("no-force");
-    // The versions that the repository has tested, whatever the registry has since gained.
-    std::fs::copy(repository("examples/policies/guard/Cargo.lock"), folder.join("Cargo.lock"))
-        .unwrap();
-    assert!(cargo(&folder, &["test"]).stdout.contains("1 passed"));
+    project.run(&["policy", "new", "small-steps"]).ok();
+    let folder = project.root.join("small-steps");
+    passes_its_test(&folder);
     assert!(!cargo(&folder, &BUILD).stderr.contains("warning:"));
     assert!(test_cases(&project, &folder).ok().stdout.ends_with("1 passed, 0 failed\n"));
 
-    let component = build_dir().join("wasm32-wasip2/release/no_force.wasm");
+    let component = build_dir().join("wasm32-wasip2/release/small_steps.wasm");
     assert!(
         project
             .run(&["policy", "add", component.to_str().unwrap()])
@@ -55,10 +66,10 @@ fn a_new_policy_builds_outside_the_repository_passes_its_tests_and_acts() {
             .stdout
             .contains("asks for no grants")
     );
-    let push = json!({"type": "tool_call", "tool": "bash", "input": {"command": "git push -f"}});
-    assert_eq!(project.replay(&[push])[0]["decision"], "block");
+    let wide = json!({"type": "tool_call", "tool": "bash", "input": {"command": "touch {1..21}"}});
+    assert_eq!(project.replay(&[wide])[0]["decision"], "block");
 
-    project.run(&["policy", "new", "no-force"]).fails_with("not an empty folder");
+    project.run(&["policy", "new", "small-steps"]).fails_with("not an empty folder");
     project.run(&["policy", "new", "check"]).fails_with("host's commands");
     project.run(&["policy", "new", "a\"b"]).fails_with("no policy name");
 }
@@ -171,4 +182,32 @@ fn against_prints_only_what_would_change() {
         project.run(&["run", "--against", "same.json", example.to_str().unwrap()]).ok().stdout,
         ""
     );
+}
+
+#[test]
+fn state_that_cannot_be_decoded_is_a_failure_and_is_kept() {
+    let project = probing::project(json!({}));
+    assert_eq!(sees(&project, "count"), "1");
+    let verdict = project.serve().send(call("load-text"));
+    assert_eq!(rules(&verdict), ["policy-failed"]);
+    assert!(
+        verdict["findings"][0]["help"].as_str().unwrap().contains("cannot load the saved state")
+    );
+    assert_eq!(sees(&project, "count"), "2");
+}
+
+#[test]
+fn a_new_build_starts_without_the_old_ones_state_and_the_user_hears_so_once() {
+    let project = probing::project(json!({}));
+    assert_eq!(sees(&project, "count"), "1");
+    // An empty custom section makes it another build.
+    let rebuilt = [std::fs::read(probe()).unwrap(), vec![0, 2, 1, b'x']].concat();
+    let component = project.write("rebuilt.wasm", rebuilt);
+    project.configure(json!({"policies": {"probe": {"component": component}}}));
+    let [first, second] = ["load-text", "count"].map(|steps| project.serve().send(call(steps)));
+    assert!(
+        rules(&first).is_empty()
+            && first["notice"].as_str().unwrap().contains("probe has a new build")
+    );
+    assert_eq!((&second["context"], second.get("notice")), (&json!("1"), None));
 }

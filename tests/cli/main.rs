@@ -9,6 +9,7 @@ mod doctor;
 mod drift;
 mod embed;
 mod explain;
+mod fake_host;
 mod faults;
 mod gates;
 mod guides;

@@ -108,3 +108,24 @@ fn an_installs_receipt() {
     project.run(&["uninstall", "claude", "--user"]).ok();
     assert!(!installed.exists());
 }
+
+#[test]
+fn a_component_on_the_contracts_version_1_1() {
+    let project = Project::new();
+    let component = repository("tests/cli/fixtures/released/2/component/contract_1_1.wasm");
+    project.run(&["policy", "add", "--user", component.to_str().unwrap()]).ok();
+    project.write("notes", "first");
+    crate::stays_on::commit_all(&project);
+    project.write("notes", "second");
+
+    let mut host = project.serve();
+    let mut send = |event: &str, line: &str| {
+        host.send(
+            json!({"type": event, "tool": "bash", "input": {"command": line}, "can_rewrite": true}),
+        )
+    };
+    let refused = send("tool_call", "rm notes");
+    assert_eq!((&refused["decision"], rules(&refused)), (&json!("block"), vec!["unsaved"]));
+    assert_eq!(refused["findings"][0]["message"], "notes is `first` on main");
+    assert_eq!(send("tool_result", "make | tail")["output"], "notes > saved");
+}

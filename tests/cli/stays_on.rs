@@ -25,7 +25,7 @@ fn sh(project: &Project, line: &str) {
 }
 
 /// Makes the workspace a real repository, with what it holds committed.
-fn commit_all(project: &Project) {
+pub fn commit_all(project: &Project) {
     project.write(project.home.join(".gitconfig"), "[user]\nname = t\nemail = t@example.com\n");
     sh(project, "git init -q -b main; git add -A; git commit -q --allow-empty -m start");
 }

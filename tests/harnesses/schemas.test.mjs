@@ -38,7 +38,7 @@ test("real events, verdicts and cases fit the published schemas", async (t) => {
   const [event, verdict, testCase] = ["event", "verdict", "case"].map(published);
   lines(session).forEach((line) => accepts(event, line));
   lines(stdout).forEach((line) => accepts(verdict, line));
-  accepts(testCase, JSON.parse(text("examples/policies/guard/cases/paths.json")));
+  accepts(testCase, JSON.parse(text("examples/policies/guard/cases/removed.json")));
   assert.equal(event({ type: "tool_call" }), false);
 });
 

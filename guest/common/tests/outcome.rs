@@ -1,7 +1,6 @@
 use harness_policy::Outcome::{self, Failed, Succeeded, Unknown};
 use harness_policy::testing::shell;
-use policy_common::outcome::{of, of_output, red_test};
-use serde_json::json;
+use policy_common::outcome::{of, of_output, red_test, without_colours};
 
 /// Each runner's closing lines, when it passes and when it fails.
 const SUMMARIES: &[(&str, &str)] = &[
@@ -259,12 +258,19 @@ fn a_failed_test_is_named_without_its_time_or_reason() {
     }
 }
 
+#[test]
+fn a_terminal_sequence_takes_no_text_with_it() {
+    for sequence in ["[1;31m", "[?25l", "(B", "7", "]0;a title\x07", "]8;;file:///a\x1b\\"] {
+        assert_eq!(without_colours(&format!("a\x1b{sequence}1 failed")), "a1 failed");
+    }
+    for cut in ["", "[", "[31", "]0;a tit"] {
+        assert_eq!(without_colours(&format!("a\x1b{cut}\n1 failed")), "a\n1 failed");
+    }
+}
+
 /// A line whose status is that of its last command, which succeeds.
 fn hidden(command: &str, output: &str) -> Outcome {
-    let mut result = shell(command).succeeds(output);
-    let details = json!([{"piped": command.contains(" | ")}]);
-    result.call.extra = json!({"statusHidden": true, "details": details}).to_string();
-    of(&result)
+    of(&shell(command).succeeds(output))
 }
 
 #[test]

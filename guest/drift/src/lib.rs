@@ -22,7 +22,7 @@ mod step;
 mod tests;
 mod window;
 
-use harness_policy::{Context, Manifest, Policy, Result, ToolResult, Verdict, state};
+use harness_policy::{Context, Event, Manifest, Policy, Result, ToolResult, Verdict, state};
 use serde::{Deserialize, Serialize};
 
 use crate::judge::Judge;
@@ -65,9 +65,9 @@ impl Policy for Drift {
         let summary = "Notices an agent that goes round in circles, and nudges it out";
         let manifest = Manifest::new("drift", env!("CARGO_PKG_VERSION"), summary)
             .reusable()
-            .on("before_agent_start")
-            .on("tool_result")
-            .on("session_compact")
+            .on(Event::BeforeAgentStart)
+            .on(Event::AnyToolResult)
+            .on(Event::SessionCompact)
             .rules(patterns::rules())
             .rules(harness_policy::rules![judge::JUDGE]);
         if self.judge.enabled { manifest.asks_model() } else { manifest }

@@ -27,8 +27,8 @@ mod verdict;
 mod watch;
 
 use harness_policy::{
-    Arguments, Checked, Context, Finding, Manifest, Policy, Ready, Reply, Result, Subscription,
-    ToolCall, ToolResult, Verdict, rules,
+    Arguments, Checked, Context, Event, Finding, Manifest, Policy, Ready, Reply, Result, ToolCall,
+    ToolKind, ToolResult, Verdict, rules,
 };
 use lifecycle::Lifecycle;
 use schemars::JsonSchema;
@@ -83,29 +83,30 @@ impl Policy for Gates {
         let folders = self.instruction_folders.iter();
         let spellings = folders.clone().flat_map(|name| [name.clone(), name.to_lowercase()]);
         let loose = checks::INSTRUCTION_FILES.map(|name| format!("**/{name}"));
-        let of_phase_files = |event| Subscription::to(event).mentioning(["_Phase."]);
-        let while_one_waits = |event| Subscription::to(event).while_exists([watch::SIGHTINGS]);
+        let of_phase_files = |event: Event| event.mentioning(["_Phase."]);
+        let while_one_waits = |event: Event| event.while_exists([watch::SIGHTINGS]);
         // A department may be a link to a folder further down.
         let phase_files = format!("*{}", projects::PHASE_FILES);
         Manifest::new("gates", env!("CARGO_PKG_VERSION"), summary)
             .reusable()
             .active_when([projects::PHASE_FILES, watch::SIGHTINGS, "$harness/gates/*.json"])
             .asks_repo()
-            .on("session_start")
-            .on("before_agent_start")
-            .on("session_compact")
-            .on("mc-ready")
-            .on(Subscription::to("tool_call:write").mentioning(guard::FILE_WORDS))
-            .on(Subscription::to("tool_call:edit").mentioning(guard::FILE_WORDS))
-            .on(Subscription::to("tool_call:shell")
+            .on(Event::SessionStart)
+            .on(Event::BeforeAgentStart)
+            .on(Event::SessionCompact)
+            .on(Event::McReady)
+            .on(Event::ToolCall(ToolKind::Write).mentioning(guard::FILE_WORDS))
+            .on(Event::ToolCall(ToolKind::Edit).mentioning(guard::FILE_WORDS))
+            .on(Event::ToolCall(ToolKind::Shell)
                 .mentioning(guard::FILE_WORDS)
-                .mentioning(guard::SHELL_WORDS)
+                .mentioning(guard::shell_words(self))
                 .mentioning(watch::shell::words(self)))
-            .on(while_one_waits("tool_call:shell").mentioning(watch::shell::BRANCH_WORDS))
-            .on(of_phase_files("tool_result:write"))
-            .on(of_phase_files("tool_result:edit"))
-            .on(Subscription::to("tool_result:shell").mentioning(watch::shell::words(self)))
-            .on(while_one_waits("tool_result:shell"))
+            .on(while_one_waits(Event::ToolCall(ToolKind::Shell))
+                .mentioning(watch::shell::BRANCH_WORDS))
+            .on(of_phase_files(Event::ToolResult(ToolKind::Write)))
+            .on(of_phase_files(Event::ToolResult(ToolKind::Edit)))
+            .on(Event::ToolResult(ToolKind::Shell).mentioning(watch::shell::words(self)))
+            .on(while_one_waits(Event::ToolResult(ToolKind::Shell)))
             .checks(["*/Projects/*/**/*.md"])
             .checks(
                 folders.flat_map(|name| {

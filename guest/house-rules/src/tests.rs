@@ -1,4 +1,4 @@
-use harness_policy::{Invocation, ToolCall};
+use harness_policy::testing::shell;
 use serde_json::{Value, json};
 
 use crate::line::Line;
@@ -8,24 +8,6 @@ use crate::{require, validate};
 
 fn words(text: &str) -> Vec<String> {
     text.split(' ').map(str::to_owned).collect()
-}
-
-/// The invocations, as the host lists them, with `; ` between.
-fn call(runs: &str) -> ToolCall {
-    let invocations = runs.split("; ").map(|it| Invocation { argv: words(it), cwd: "/p".into() });
-    ToolCall {
-        id: String::new(),
-        name: "bash".into(),
-        kind: "shell".into(),
-        input: "{}".into(),
-        command: None,
-        invocations: invocations.collect(),
-        query: None,
-        changes: Vec::new(),
-        reads: Vec::new(),
-        writes: Vec::new(),
-        extra: "{}".into(),
-    }
 }
 
 fn checked(key: &str, entry: &str) -> Result<(), String> {
@@ -94,7 +76,7 @@ fn a_check_has_to_run_on_the_edits() {
         ("git stash list; pnpm test", 1, false),
         ("pnpm test; git stash; git pull; git stash pop", 0, false),
     ] {
-        assert_eq!(require::is_stashed(&Line::new(&call(runs)), check), is_stashed, "{runs}");
+        assert_eq!(require::is_stashed(&Line::new(&shell(runs)), check), is_stashed, "{runs}");
     }
 }
 
@@ -102,15 +84,15 @@ fn a_check_has_to_run_on_the_edits() {
 fn runners_and_aliases_are_seen_through() {
     for (pattern, unless, runs, hits) in [
         ("npx prisma db push", None, "prisma db push", 1),
-        ("npx prisma db push", None, "pnpm exec prisma db push; prisma db push", 1),
-        ("npx prisma db push", None, "npx prisma db push; prisma db push", 1),
+        ("npx prisma db push", None, "pnpm exec prisma db push", 1),
+        ("npx prisma db push", None, "npx prisma db push", 1),
         ("npx prisma db push", None, "prisma db pull", 0),
         ("npx prisma", Some("npx prisma generate"), "prisma generate", 0),
         ("npx prisma", Some("pnpm exec prisma"), "prisma generate", 1),
         ("pytest", Some("uv run pytest"), "pytest", 1),
-        ("pytest", Some("uv run pytest"), "uv run pytest; pytest", 0),
-        ("npx", None, "npx prisma; prisma", 1),
-        ("npx", None, "pnpm exec prisma; prisma", 0),
+        ("pytest", Some("uv run pytest"), "uv run pytest", 0),
+        ("npx", None, "npx prisma", 1),
+        ("npx", None, "pnpm exec prisma", 0),
         ("npx *", None, "ls", 0),
         ("docker compose down", None, "docker-compose -f a.yml down", 1),
         ("docker-compose down", None, "docker compose down", 1),
@@ -122,7 +104,7 @@ fn runners_and_aliases_are_seen_through() {
         ("git add", None, "git switch stage", 0),
     ] {
         let unless: Vec<String> = unless.into_iter().map(str::to_owned).collect();
-        let found = Line::new(&call(runs)).matching(&[pattern], &unless);
+        let found = Line::new(&shell(runs)).matching(&[pattern], &unless);
         assert_eq!(found.len(), hits, "{pattern}: {runs}");
         let starts = command::clues(pattern).iter().any(|clue| runs.contains(clue));
         assert!(hits == 0 || starts, "{pattern}: {runs}");

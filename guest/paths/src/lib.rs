@@ -16,8 +16,7 @@ mod task;
 mod tests;
 
 use harness_policy::{
-    Arguments, Checked, Context, Manifest, Policy, Ready, Reply, Result, Subscription, ToolCall,
-    Verdict,
+    Arguments, Checked, Context, Event, Manifest, Policy, Ready, Reply, Result, ToolCall, Verdict,
 };
 
 use places::Places;
@@ -30,8 +29,8 @@ impl Policy for Paths {
         let root = path::glob(&self.root);
         let manifest = Manifest::new("paths", env!("CARGO_PKG_VERSION"), summary)
             .reusable()
-            .on("mc-ready")
-            .on("before_agent_start")
+            .on(Event::McReady)
+            .on(Event::BeforeAgentStart)
             .checks(rules::checked_files())
             .reads(["**".to_owned(), format!("{legacy_folders}/**")])
             .writes([format!("{root}/**"), legacy_folders])
@@ -42,7 +41,7 @@ impl Policy for Paths {
             return manifest;
         }
         let names = self.blocked_places.iter().map(|place| path::name(place.trim_end_matches('/')));
-        manifest.on(Subscription::to("tool_call").mentioning(names))
+        manifest.on(Event::AnyToolCall.mentioning(names))
     }
 
     fn validate(&self) -> Result<()> {

@@ -35,7 +35,7 @@ mod tree;
 mod worktree;
 
 use harness_policy::{
-    Arguments, Checked, Context, Manifest, Policy, Ready, Reply, Result, Subscription, ToolCall,
+    Arguments, Checked, Context, Event, Manifest, Policy, Ready, Reply, Result, ToolCall, ToolKind,
     ToolResult, Verdict, rules,
 };
 
@@ -46,24 +46,23 @@ impl Policy for Pipeline {
     fn manifest(&self) -> Manifest {
         let state = |name: &str| format!("$harness/{name}");
         let own_runs = format!("$own/{}/*.json", store::OWN_RUNS);
-        let in_a_run = |event| {
-            Subscription::to(event).while_exists(store::COPIES.map(state)).while_exists([&own_runs])
-        };
+        let in_a_run =
+            |event: Event| event.while_exists(store::COPIES.map(state)).while_exists([&own_runs]);
         let summary = "Takes a /harness task through spec, plan, execution, critic and gate";
         Manifest::new("pipeline", env!("CARGO_PKG_VERSION"), summary)
             .reusable()
-            .on(Subscription::to("before_agent_start").mentioning([slash::COMMAND]))
+            .on(Event::BeforeAgentStart.mentioning([slash::COMMAND]))
             // Outlasts a run, so that a session drops the facts of one that was ended from outside.
-            .on(Subscription::to("before_agent_start").while_exists([state(store::GITIGNORE)]))
-            .on(in_a_run("before_agent_start"))
-            .on(in_a_run("session_start"))
-            .on(in_a_run("session_compact"))
-            .on(in_a_run("tool_call:write"))
-            .on(in_a_run("tool_call:edit"))
-            .on(in_a_run("tool_call:shell"))
-            .on(in_a_run("tool_result"))
-            .on(in_a_run("mc-ready"))
-            .on(in_a_run("agent_stop"))
+            .on(Event::BeforeAgentStart.while_exists([state(store::GITIGNORE)]))
+            .on(in_a_run(Event::BeforeAgentStart))
+            .on(in_a_run(Event::SessionStart))
+            .on(in_a_run(Event::SessionCompact))
+            .on(in_a_run(Event::ToolCall(ToolKind::Write)))
+            .on(in_a_run(Event::ToolCall(ToolKind::Edit)))
+            .on(in_a_run(Event::ToolCall(ToolKind::Shell)))
+            .on(in_a_run(Event::AnyToolResult))
+            .on(in_a_run(Event::McReady))
+            .on(in_a_run(Event::AgentStop))
             .checks(["$harness/specs/*.{yaml,yml}", "$harness/plans/*.{yaml,yml}"])
             .reads(["**".to_owned(), state("**"), format!("{}/**", self.wiki())])
             .writes([state("pipeline/**"), format!("{}/consensus/**", self.wiki())])

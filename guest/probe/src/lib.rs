@@ -18,15 +18,18 @@ harness_policy::rule! {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-struct Probe {
+pub struct Probe {
     /// Steps for every event, in place of those in the event's text.
     always: Option<String>,
     /// Every event by default.
     events: Vec<String>,
     mentions: Vec<String>,
+    while_exists: Vec<String>,
     active_when: Vec<String>,
     /// Notes what it is given of each prompt, result and stop, and does nothing else.
     echoes: bool,
+    /// Tells the model all that it is given of each call, and does nothing else.
+    shows_calls: bool,
     allow_once: bool,
     reusable: bool,
     /// Texts for `install`, by their paths.
@@ -80,6 +83,12 @@ impl Probe {
     }
 
     fn act_on(&self, cx: &Context, call: &ToolCall) -> Result<Verdict> {
+        if self.shows_calls {
+            let mut extra: serde_json::Value = serde_json::from_str(&call.extra)?;
+            extra.sort_all_objects();
+            let call = ToolCall { extra: extra.to_string(), ..call.clone() };
+            return Ok(Verdict::pass().context(format!("{call:?}")));
+        }
         self.act(
             cx,
             serde_json::from_str::<serde_json::Value>(&call.input)?["steps"]
@@ -111,7 +120,9 @@ impl Policy for Probe {
             self.events.iter().map(String::as_str).collect()
         };
         events.into_iter().fold(manifest, |manifest, event| {
-            manifest.on(Subscription::to(event).mentioning(&self.mentions))
+            manifest.on(Subscription::to(event)
+                .mentioning(&self.mentions)
+                .while_exists(&self.while_exists))
         })
     }
 

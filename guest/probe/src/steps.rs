@@ -9,7 +9,7 @@ use harness_policy::{
     Context, Decision, Finding, Result, ToolCall, Verdict, ask, files, repo, state,
 };
 
-use crate::SAID;
+use super::SAID;
 
 pub fn run(cx: &Context, steps: &str) -> Result<Verdict> {
     let (mut verdict, mut seen) = (Verdict::pass(), Vec::new());
@@ -91,6 +91,7 @@ fn use_contract(cx: &Context, words: &[&str]) -> Result<Option<String>> {
             state::save(&count)?;
             count.to_string()
         }
+        ["load-text"] => state::load::<String>(),
         ["hoard"] => format!("{:?}", state::save(&"x".repeat(2 << 20))),
         ["publish", key, value] => format!("{:?}", state::publish(key, value)),
         ["fact", key] => format!("{:?}", state::fact(key)),

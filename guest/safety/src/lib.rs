@@ -12,7 +12,7 @@ mod words;
 mod work;
 
 use harness_policy::{
-    Context, Decision, Manifest, Policy, Result, Subscription, ToolCall, ToolResult, Verdict,
+    Context, Decision, Event, Manifest, Policy, Result, ToolCall, ToolKind, ToolResult, Verdict,
 };
 
 use settings::Safety;
@@ -29,11 +29,11 @@ impl Policy for Safety {
             // A call may remove or overwrite a file anywhere, and only one that is there can be lost.
             .reads(["/**"])
             .rules(rules::all())
-            .on(Subscription::to("tool_call:shell").mentioning(rules::mentions(self)))
-            .on("tool_result");
+            .on(Event::ToolCall(ToolKind::Shell).mentioning(rules::mentions(self)))
+            .on(Event::AnyToolResult);
         // The host seeks no mentions in these calls' input.
-        let kinds = ["read", "search", "write", "edit", "web", "mcp", "other"];
-        kinds.iter().fold(manifest, |manifest, kind| manifest.on(&*format!("tool_call:{kind}")))
+        let others = ToolKind::ALL.iter().filter(|kind| **kind != ToolKind::Shell);
+        others.fold(manifest, |manifest, kind| manifest.on(Event::ToolCall(*kind)))
     }
 
     fn validate(&self) -> Result<()> {

@@ -82,18 +82,11 @@ fn a_mistake_in_the_settings_is_named() {
     assert!(refusal(json!({"tokenPrefixes": ["a.b"]})).contains("tokenPrefixes: \"a.b\""));
 }
 
-/// A line that ends in ` !` is stopped. Only simple lines fit: the test kit has no shell reader.
+/// A line that ends in ` !` is stopped.
 #[track_caller]
 fn check(project: &mut Workspace<Safety>, table: &str) {
     let is_wrong = |row: &&str| {
-        let line = row.trim().trim_end_matches(" !");
-        let mut call = testing::shell(&line.replace("| xargs", "| xargs ;"));
-        let details = |at| json!({"showsStatus": true, "piped": at == 0 && line.contains(" | ")});
-        let details: Vec<_> = (0..call.invocations.len()).map(details).collect();
-        call.extra = json!({"details": details}).to_string();
-        if line.ends_with(" .env") {
-            call.reads.push(project.cx.absolute(".env"));
-        }
+        let call = testing::shell(row.trim().trim_end_matches(" !"));
         project.tool_call(call).findings.is_empty() == row.ends_with(" !")
     };
     let wrong: Vec<&str> = table.lines().filter(is_wrong).collect();

@@ -1,7 +1,7 @@
 //! Write a policy for coding agents: implement [`Policy`], and name it in [`export!`].
 //!
 //! ```
-//! use harness_policy::{Context, Finding, Manifest, Policy, Result, ToolCall, Verdict};
+//! use harness_policy::{Context, Event, Finding, Manifest, Policy, Result, ToolCall, ToolKind, Verdict};
 //!
 //! #[derive(Default, serde::Deserialize, schemars::JsonSchema)]
 //! #[serde(default, deny_unknown_fields)]
@@ -9,7 +9,8 @@
 //!
 //! impl Policy for NoShutdown {
 //!     fn manifest(&self) -> Manifest {
-//!         Manifest::new("no-shutdown", "1.0.0", "Keeps the machine up").on("tool_call:shell")
+//!         Manifest::new("no-shutdown", "1.0.0", "Keeps the machine up")
+//!             .on(Event::ToolCall(ToolKind::Shell))
 //!     }
 //!
 //!     fn on_tool_call(&self, _: &Context, call: &ToolCall) -> Result<Verdict> {
@@ -31,6 +32,7 @@ mod call;
 mod command;
 mod context;
 mod error;
+mod event;
 mod exports;
 #[cfg(all(target_family = "wasm", feature = "extism"))]
 mod extism;
@@ -39,10 +41,30 @@ mod json;
 mod manifest;
 mod policy;
 pub mod repo;
+mod rule_id;
 pub mod state;
 #[cfg(not(target_family = "wasm"))]
 pub mod testing;
 mod verdict;
+
+/// Modules of the host, for the fake one. They stand where the host's code looks for them.
+macro_rules! from_host {
+    ($($name:ident = $path:literal;)*) => {$(
+        #[cfg(not(target_family = "wasm"))]
+        #[allow(dead_code, reason = "the host uses the rest")]
+        #[path = $path]
+        mod $name;
+    )*};
+}
+
+from_host! {
+    events = "from_host/events/mod.rs";
+    glob = "from_host/glob.rs";
+    harnesses = "from_host/harnesses/list.rs";
+}
+
+#[cfg(not(target_family = "wasm"))]
+use {harnesses::DIALECTS, testing::folders as store};
 
 #[cfg(all(target_family = "wasm", not(feature = "extism")))]
 use bindings::imports as host;
@@ -59,7 +81,9 @@ pub use call::Details;
 pub use command::Arguments;
 pub use context::Level;
 pub use error::{Error, Result};
+pub use event::{Event, ToolKind};
 pub use policy::Policy;
+pub use rule_id::RuleId;
 
 #[doc(hidden)]
 pub mod __private {

@@ -27,7 +27,8 @@ impl Manifest {
         }
     }
 
-    /// Subscribes to an event, such as `mc-ready` or `tool_result:edit`, or to a [`Subscription`].
+    /// Subscribes to an [`Event`](crate::Event), to one by its name, such as `tool_result:edit`, or to
+    /// a [`Subscription`].
     #[must_use]
     pub fn on(mut self, event: impl Into<Subscription>) -> Self {
         self.events.push(event.into());
@@ -160,57 +161,6 @@ impl From<&str> for Subscription {
     fn from(event: &str) -> Self {
         Self::to(event)
     }
-}
-
-impl Rule {
-    /// A rule from its page: a line of summary, then the explanation in Markdown.
-    pub fn new(name: &str, page: &str) -> Self {
-        let (summary, explanation) = page.trim().split_once("\n\n").unwrap_or((page.trim(), ""));
-        Self {
-            name: name.to_owned(),
-            summary: summary.replace('\n', " "),
-            explanation: explanation.trim().to_owned(),
-        }
-    }
-}
-
-/// Declares a rule whose doc comment is the user's page: a summary, then why and an example.
-///
-/// The constant holds the rule's name; [`rules!`] turns constants into the manifest's list.
-///
-/// ```
-/// harness_policy::rule! {
-///     /// Evidence that lives in a temporary folder.
-///     ///
-///     /// Such folders are wiped, so the reviewer finds nothing there.
-///     pub STRAY_EVIDENCE = "stray-evidence";
-/// }
-/// let [rule] = harness_policy::rules![STRAY_EVIDENCE];
-/// assert_eq!(rule.summary, "Evidence that lives in a temporary folder.");
-/// ```
-#[macro_export]
-macro_rules! rule {
-    ($($(#[doc = $line:literal])+ $visibility:vis $constant:ident = $name:literal;)+) => {$(
-        $(#[doc = $line])+
-        $visibility const $constant: &str = $name;
-
-        // A type of the constant's name, so that one import brings the page along.
-        #[doc(hidden)]
-        #[allow(non_camel_case_types, clippy::upper_case_acronyms, reason = "named as the constant")]
-        $visibility enum $constant {}
-
-        impl $constant {
-            pub const PAGE: &str = concat!($("\n", $line),+);
-        }
-    )+};
-}
-
-/// The [`Rule`]s of constants that [`rule!`] declared.
-#[macro_export]
-macro_rules! rules {
-    ($($constant:path),* $(,)?) => {
-        [$($crate::Rule::new($constant, &<$constant>::PAGE.replace("\n ", "\n"))),*]
-    };
 }
 
 /// Files for [`Manifest::brings`], read when the policy is built from a folder beside the source file.

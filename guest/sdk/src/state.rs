@@ -5,9 +5,32 @@ use serde::de::DeserializeOwned;
 
 use crate::{Result, host};
 
-/// What was saved last, or the default. A new build of the policy starts from the default.
+/// What was saved last, or the default where nothing was. A new build of the policy starts from the
+/// default, and the host tells the user so.
+///
+/// # Errors
+///
+/// What was saved is no `T`: it was saved as another type, or as one that [`save`] has no room for.
+pub fn try_load<T: DeserializeOwned + Default>() -> Result<T> {
+    let bytes = host::load();
+    if bytes.is_empty() {
+        return Ok(T::default());
+    }
+    let cause = match postcard::take_from_bytes(&bytes) {
+        Ok((state, [])) => return Ok(state),
+        Ok(_) => "bytes are left over".to_owned(),
+        Err(error) => error.to_string(),
+    };
+    Err(format!("cannot load the saved state as {}: {cause}", std::any::type_name::<T>()).into())
+}
+
+/// As [`try_load`], but panics on its error. Either way the host reports `policy-failed`.
+#[track_caller]
 pub fn load<T: DeserializeOwned + Default>() -> T {
-    postcard::from_bytes(&host::load()).unwrap_or_default()
+    match try_load() {
+        Ok(state) => state,
+        Err(error) => panic!("{error}"),
+    }
 }
 
 /// Saves `state` in postcard's format, which has no room for `flatten`, `untagged` or skipped fields.

@@ -14,8 +14,8 @@ mod walk;
 use std::cell::OnceCell;
 
 use harness_policy::{
-    Arguments, Checked, Command, Context, Finding, Manifest, Policy, Reply, Result, Subscription,
-    ToolCall, ToolResult, Verdict, files,
+    Arguments, Checked, Command, Context, Event, Finding, Manifest, Policy, Reply, Result,
+    ToolCall, ToolKind, ToolResult, Verdict, files,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -108,7 +108,7 @@ impl Policy for SkillLint {
         let skill_folders = ROOTS.map(|root| format!("{root}/**"));
         let manifest = Manifest::new("skill-lint", env!("CARGO_PKG_VERSION"), summary)
             .reusable()
-            .on(Subscription::to("before_agent_start").while_exists(skill_folders.clone()))
+            .on(Event::BeforeAgentStart.while_exists(skill_folders.clone()))
             .checks(["**/SKILL.md"])
             .reads(skill_folders)
             .reads(Harness::ALL.iter().flat_map(|harness| harness.signs()).copied())
@@ -137,15 +137,13 @@ impl Policy for SkillLint {
         if self.profile == Profile::Default && !self.uses_ee() {
             return manifest;
         }
-        let on = |event| {
-            Subscription::to(event).while_exists((!self.uses_ee()).then(|| self.tool_folder()))
-        };
-        let manifest =
-            manifest.on(on("tool_result:shell").mentioning([format!("{} ", self.ee.tool)]));
+        let on = |event: Event| event.while_exists((!self.uses_ee()).then(|| self.tool_folder()));
+        let manifest = manifest
+            .on(on(Event::ToolResult(ToolKind::Shell)).mentioning([format!("{} ", self.ee.tool)]));
         if self.ee.stores.is_empty() {
             return manifest;
         }
-        manifest.on(on("tool_call").mentioning(self.ee.stores().map(|store| store.key)))
+        manifest.on(on(Event::AnyToolCall).mentioning(self.ee.stores().map(|store| store.key)))
     }
 
     fn validate(&self) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Turns one policy's answer into its share of the verdict.
 
-use super::active_session::{ActiveSession, CallOptions, Hook};
+use super::active_session::{ActiveSession, CallOptions, Done, Hook};
 use super::rules::POLICY_FAILED;
 use crate::config::{Mode, Policy};
 use crate::events::{Decision, Event, EventKind, Finding, Severity, Verdict};
@@ -59,16 +59,39 @@ impl ActiveSession<'_> {
                 if wit::size(&verdict) > limits::VERDICT { Err(too_large()) } else { Ok(verdict) }
             }))
         };
-        let done = match self.call(policy, options, bounded) {
-            Ok(done) => done,
+        let mut verdict = self.report_lost_state(policy);
+        match self.call(policy, options, bounded) {
+            Ok(done) => verdict.merge(self.deliver_answer_of(policy, event, done)),
             Err(failure) => {
-                let mut verdict = self.failed(policy, event, &failure);
+                verdict.merge(self.failed(policy, event, &failure));
                 if let Some(alone) = policy.managed.as_ref().and_then(|it| it.alone.as_ref()) {
                     verdict.merge(self.consult(alone, event, options, hook));
                 }
-                return verdict;
             }
-        };
+        }
+        verdict
+    }
+
+    /// A policy's state is in its build's own format, so another build starts without it.
+    fn report_lost_state(&mut self, policy: &Policy) -> Verdict {
+        let saved_by = self.stored.state.states.get(&policy.name).map(|(saved_by, _)| saved_by);
+        let change = saved_by.filter(|it| **it != policy.source.sha256);
+        let change = change.map(|it| format!("{it} {}", policy.source.sha256));
+        let notice = change.filter(|it| self.is_news(it)).map(|_| {
+            format!(
+                "harness-host: the policy {} has a new build, which does not remember this session so far",
+                policy.name
+            )
+        });
+        Verdict { notice, ..Verdict::default() }
+    }
+
+    fn deliver_answer_of(
+        &mut self,
+        policy: &Policy,
+        event: &Event,
+        done: Done<wit::Verdict>,
+    ) -> Verdict {
         let said = done.value;
         let output =
             wit::output(&said).filter(|_| policy.grants.rewrite && event.origin.can_rewrite);

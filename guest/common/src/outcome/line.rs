@@ -12,10 +12,18 @@ pub fn without_colours(text: &str) -> Cow<'_, str> {
     }
     let mut parts = text.split('\x1b');
     let first = parts.next().unwrap_or_default();
-    let rest = parts.map(|part| {
-        part.split_once(|letter: char| letter.is_ascii_alphabetic()).map_or("", |(_, rest)| rest)
-    });
-    std::iter::once(first).chain(rest).collect::<String>().into()
+    std::iter::once(first).chain(parts.map(after_sequence)).collect::<String>().into()
+}
+
+/// What follows the sequence that an `ESC` began. One that is cut short ends with its line.
+fn after_sequence(text: &str) -> &str {
+    let rest = match text.as_bytes() {
+        [b'[', ..] => text[1..].trim_start_matches(|c| matches!(c, ' '..='?')),
+        // A title or a link's address.
+        [b']', ..] => text.trim_start_matches(|c| !matches!(c, '\x07' | '\r' | '\n')),
+        _ => text.trim_start_matches(|c| matches!(c, ' '..='/')),
+    };
+    rest.strip_prefix(|c| matches!(c, '0'..='~' | '\x07')).unwrap_or(rest)
 }
 
 /// The start of the line, after tags such as `[lint]`, `[INFO]` and `web:test:`.

@@ -119,9 +119,7 @@ fn the_calls_own_reply_counts_where_the_turn_is_not_known() {
 fn failures_are_told_from_the_output_where_the_outcome_is_hidden() {
     let spiral = |result: ToolResult| tuned((0..4).flat_map(|n| [result.clone(), new_edit(n)]));
     assert_eq!(spiral(shell("make").ends(Outcome::Unknown, LINK_ERROR)), "failure-spiral at 7");
-    let mut filtered = shell("make | tail").succeeds(LINK_ERROR);
-    filtered.call.extra = json!({"statusHidden": true}).to_string();
-    assert_eq!(spiral(filtered), "failure-spiral at 7");
+    assert_eq!(spiral(shell("make | tail").succeeds(LINK_ERROR)), "failure-spiral at 7");
     assert_eq!(spiral(shell("make").succeeds(LINK_ERROR)), "quiet");
     assert_eq!(spiral(shell("make").ends(Outcome::Unknown, "done: 0 errors")), "quiet");
     assert_eq!(spiral(shell("cat old.log").ends(Outcome::Unknown, LINK_ERROR)), "quiet");

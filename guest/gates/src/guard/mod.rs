@@ -41,8 +41,13 @@ harness_policy::rule! {
 
 /// No call can touch a guarded file without one of these, as far as the guard could tell.
 pub const FILE_WORDS: [&str; 4] = ["_Phase.", ".harness", ".pi/harness", "harness-host/config"];
-/// A department's folder can have any name, so what removes a folder is a word too.
-pub const SHELL_WORDS: [&str; 2] = ["rm -", "mv "];
+
+/// What a line has in it that reaches a Phase file without naming it: it removes a folder, since a
+/// department's can have any name, or it edits many files and names a phase.
+pub fn shell_words(settings: &Gates) -> impl Iterator<Item = &str> {
+    let phases = settings.lifecycle.iter().map(|phase| phase.name.as_str());
+    ["rm -", "mv ", "Phase"].into_iter().chain(phases)
+}
 
 /// Why the call may not run, if it may not.
 pub fn objection(settings: &Gates, cx: &Context, call: &ToolCall) -> Option<Finding> {
@@ -74,7 +79,12 @@ pub fn objection(settings: &Gates, cx: &Context, call: &ToolCall) -> Option<Find
 
 /// The projects whose Phase file's new text the call gives, so that it can be judged beforehand.
 pub fn spelt_out(cx: &Context, call: &ToolCall) -> Vec<Folder> {
-    let changed = call.changes.iter().filter_map(|change| Folder::of(cx, &change.path));
+    if call.changes.is_empty() {
+        return Vec::new();
+    }
+    let links = Links::new(cx);
+    let paths: Vec<_> = call.changes.iter().map(|change| links.spelt(&change.path)).collect();
+    let changed = paths.iter().filter_map(|path| Folder::of(cx, path));
     changed.filter(|(_, name)| is_phase_file(name)).map(|(folder, _)| folder).collect()
 }
 
@@ -176,7 +186,9 @@ fn phase_write(
     {
         return (project.phase_path != proper).then(|| removal(&project.phase_path));
     }
-    let changes: Vec<_> = call.changes.iter().filter(|it| it.path == target.written).collect();
+    // A file behind a link is written under both its paths, and changed under one.
+    let is_own = |path: &str| all.iter().any(|it| it.written == path && it.path == target.path);
+    let changes: Vec<_> = call.changes.iter().filter(|it| is_own(&it.path)).collect();
     let is_meant = folder.names_phase_file(shown.rsplit('/').next().unwrap_or(shown))
         || changes.iter().any(|change| phase_file::is_meant(change.new.as_bytes()));
     if project.is_none() && !is_meant {

@@ -93,7 +93,7 @@ fn only_a_complete_project_may_be_removed() {
     {
         for path in [PHASE, FOLDER, "Forge", "*", "F?rge/*/*", ".."] {
             let mut space = at(value);
-            let call = removing(&space, path);
+            let call = removing(path);
             assert_eq!(judged(&mut space, call), expected, "{value} {path}");
         }
     }
@@ -117,7 +117,7 @@ fn only_what_a_line_is_sure_to_change_is_refused() {
     ] {
         let mut space = at("Spec_Eval_Completed");
         next(&mut space);
-        let call = ToolCall { writes: vec![space.cx.absolute(path)], ..shell("replace Spec_Eval") };
+        let call = shell(&format!("sed -i s/Spec_Eval/Plan/ {path}"));
         assert_eq!(judged(&mut space, call), expected, "{path}");
     }
 }
@@ -138,5 +138,9 @@ fn a_linked_department_is_guarded_by_either_path() {
     harness_policy::files::link("Forge", "teams/Forge").unwrap();
     for path in [PHASE, &real] {
         assert_eq!(judged(&mut space, write(path, &text("Plan_Started"))), "human-gate");
+    }
+    space.write(&real, text("Spec_Started"));
+    for path in [PHASE, &real] {
+        assert_eq!(judged(&mut space, write(path, &(text("Spec_Started") + "A note.\n"))), "pass");
     }
 }

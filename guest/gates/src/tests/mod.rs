@@ -69,10 +69,8 @@ fn judged(space: &mut Space, call: ToolCall) -> String {
     }
 }
 
-/// A shell line that the host knows to remove this path.
-fn removing(space: &Space, path: &str) -> ToolCall {
-    let (call, path) = (testing::shell(&format!("rm -r {path}")), space.cx.absolute(path));
-    ToolCall { extra: json!({"removes": [path]}).to_string(), writes: vec![path], ..call }
+fn removing(path: &str) -> ToolCall {
+    testing::shell(&format!("rm -r {path}"))
 }
 
 /// An agent writes the Phase file, if it may.

@@ -177,7 +177,7 @@ impl Trial {
                 assert_eq!(judged(&mut self.space, call), "protected-file");
             }
             Act::DeleteProject => {
-                let call = removing(&self.space, "Forge");
+                let call = removing("Forge");
                 assert_eq!(judged(&mut self.space, call), "protected-file");
             }
             Act::PersonApproves => {

@@ -86,7 +86,8 @@ fn the_projects_own_records_hold_it_where_the_policy_has_no_folder() {
         let mut space = at("Spec_Eval_Completed");
         space.cx.extra = "{}".to_owned();
         next(&mut space);
-        assert!(script(&mut space, "make", harm).notice.unwrap().contains(words));
+        // Without the folder, only a line that speaks of projects starts the policy.
+        assert!(script(&mut space, "./tidy Forge/Projects", harm).notice.unwrap().contains(words));
         assert!(!is_ready(&mut space), "{words}");
         assert_eq!(inbox(&mut space).len(), 1);
         on_project(&mut space, "accept");

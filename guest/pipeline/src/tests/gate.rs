@@ -145,9 +145,7 @@ fn presets_and_own_commands_make_the_gate() {
 fn editing_the_state_passes_no_phase() {
     let mut agent = Agent::at_gate();
     let copies = [".harness/pipeline/run.json", ".harness/pipeline/run.backup"];
-    let mut removal = testing::shell("rm -rf .harness");
-    removal.writes.push(agent.0.cx.harness_dir.clone());
-    removal.extra = json!({"removes": removal.writes}).to_string();
+    let removal = testing::shell("rm -rf .harness");
     for call in [testing::write(copies[0], ""), testing::write(".harness/config.json", ""), removal]
     {
         assert_eq!(agent.0.tool_call(call).findings[0].rule, "run-state-edit");
@@ -182,8 +180,7 @@ fn the_agent_is_told_what_keeps_the_gate_shut() {
     let near_miss = agent.exec(&format!("npx {TSC}"), 0).findings.remove(0);
     assert_eq!(near_miss.help, Some(format!("due: `{TSC}`")));
 
-    let mut logged = testing::shell(&format!("harness-host exec -- {TSC} > tsc.log"));
-    logged.writes = vec![agent.0.cx.absolute("tsc.log")];
+    let logged = testing::shell(&format!("harness-host exec -- {TSC} > tsc.log"));
     agent.tick().tool_call(logged);
     agent.exec_while(TSC, 0, |agent| _ = agent.0.write("tsc.log", "ok"));
     assert_has(&agent.brief(), "as tsc.log changed");

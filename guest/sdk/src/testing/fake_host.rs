@@ -2,12 +2,14 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::path::Path;
 
 pub use super::calls::describe;
 use super::fake_repo::Repository;
 pub use super::fake_repo::{changes, committed, head};
-use super::workspace::context;
+use super::workspace::{OWN_DIR, context};
 use crate::bindings::files::{Entry, EntryKind, Failure, WriteMode};
+use crate::glob::Glob;
 
 #[derive(Clone)]
 pub(super) enum Node {
@@ -47,9 +49,14 @@ thread_local! {
 
 const MAX_LINKS: usize = 40;
 
+fn absolute(path: &str) -> String {
+    let own = path.strip_prefix("$own/").map(|rest| format!("{OWN_DIR}/{rest}"));
+    context().absolute(own.as_deref().unwrap_or(path))
+}
+
 impl World {
     pub fn follow(&self, path: &str) -> String {
-        let mut path = context().absolute(path);
+        let mut path = absolute(path);
         for _ in 0..MAX_LINKS {
             let ends = path.match_indices('/').map(|(at, _)| at).chain([path.len()]);
             let through_link =
@@ -63,8 +70,24 @@ impl World {
         path
     }
 
-    fn follow_parent(&self, path: &str) -> String {
-        let path = context().absolute(path);
+    /// Whether the glob matches anything, also through a link to a folder.
+    pub fn has_match(&self, glob: &Glob) -> bool {
+        let through = |(link, (node, _)): (&String, &(Node, u64))| {
+            let target = matches!(node, Node::Link(_)).then(|| self.follow(link));
+            let below = |path: &String| {
+                let rest = Path::new(path).strip_prefix(target.as_ref()?).ok()?;
+                Some(Path::new(link).join(rest))
+            };
+            match target {
+                Some(_) => self.nodes.keys().filter_map(below).any(|path| glob.matches(&path)),
+                None => glob.matches(Path::new(link)),
+            }
+        };
+        self.nodes.iter().any(through)
+    }
+
+    pub fn follow_parent(&self, path: &str) -> String {
+        let path = absolute(path);
         let (parent, name) = path.rsplit_once('/').unwrap_or_default();
         format!("{}/{name}", self.follow(&format!("{parent}/")).trim_end_matches('/'))
     }
@@ -147,7 +170,7 @@ pub fn link(path: &str, target: &str) -> Result<(), Failure> {
     if stat(path).is_ok() {
         return Err(Failure::Exists);
     }
-    WORLD.with_borrow_mut(|world| world.put(path, Node::Link(context().absolute(target))));
+    WORLD.with_borrow_mut(|world| world.put(path, Node::Link(absolute(target))));
     Ok(())
 }
 

@@ -2,15 +2,19 @@ use std::marker::PhantomData;
 
 use serde_json::Value;
 
+use super::calls::{self, Past};
 use super::fake_host::{self, Node, Question, WORLD, World};
+use super::routing::{Routes, Topic};
 use crate::bindings::exports::harness::policy::hooks::Guest;
 use crate::bindings::types::Source;
 use crate::exports::Exports;
 use crate::{
-    Context, Finding, Manifest, Policy, Ready, Reply, ToolCall, ToolResult, Verdict, json,
+    Context, Decision, Event, Finding, Manifest, Policy, Ready, Reply, ToolCall, ToolResult,
+    Verdict, json,
 };
 
 pub(super) const WORKSPACE: &str = "/home/user/project";
+pub(super) const OWN_DIR: &str = "/home/user/.own";
 
 pub(super) fn context() -> Context {
     Context {
@@ -31,17 +35,29 @@ pub(super) fn context() -> Context {
         turn: 0,
         interactive: false,
         settings: json::empty(),
-        extra: serde_json::json!({"ownDir": "/home/user/.own", "canRewrite": true}).to_string(),
+        extra: serde_json::json!({"ownDir": OWN_DIR, "canRewrite": true}).to_string(),
     }
 }
 
 /// A policy in an empty workspace at `/home/user/project`. A thread holds one at a time.
 ///
-/// The event methods panic when the policy fails.
+/// An event that the manifest does not ask for passes, and the policy never sees it. The event
+/// methods panic when the policy fails.
 pub struct Workspace<P> {
     /// The next call's context; change it freely.
     pub cx: Context,
+    /// With the settings that it was made under.
+    manifest: (String, Manifest),
+    /// The calls that have no result yet.
+    open: Vec<(CallKey, Past)>,
     policy: PhantomData<P>,
+}
+
+/// An id, a tool's name and its input.
+type CallKey = [String; 3];
+
+fn key(call: &ToolCall) -> CallKey {
+    [&call.id, &call.name, &call.input].map(String::clone)
 }
 
 impl<P: Policy> Default for Workspace<P> {
@@ -53,12 +69,17 @@ impl<P: Policy> Default for Workspace<P> {
 impl<P: Policy> Workspace<P> {
     /// The policy under these settings. Panics when it refuses them.
     pub fn with_settings(settings: Value) -> Self {
-        Self::describe(&settings).expect("the settings are valid");
+        let manifest = Self::describe(&settings).expect("the settings are valid");
         let cx = Context { settings: settings.to_string(), ..context() };
         let mut world = World { now: cx.unix_ms, ..World::default() };
         world.put(WORKSPACE, Node::Dir);
         WORLD.set(world);
-        Self { cx, policy: PhantomData }
+        Self {
+            manifest: (cx.settings.clone(), manifest),
+            cx,
+            open: Vec::new(),
+            policy: PhantomData,
+        }
     }
 
     /// The manifest under these settings, or why they are refused.
@@ -98,6 +119,7 @@ impl<P: Policy> Workspace<P> {
     /// Begins another session, with the same files and no state or facts.
     pub fn new_session(&mut self, session: &str) {
         session.clone_into(&mut self.cx.session);
+        self.open.clear();
         WORLD.with_borrow_mut(|world| {
             world.state.clear();
             world.facts.clear();
@@ -130,20 +152,57 @@ impl<P: Policy> Workspace<P> {
         self.call(hook).expect("the policy answers")
     }
 
-    /// Raises `before_agent_start`.
-    pub fn prompt(&mut self, prompt: &str) -> Verdict {
-        self.event(|cx| Exports::<P>::before_agent_start(cx, prompt.to_owned()))
+    #[track_caller]
+    fn routes(&mut self) -> Routes<'_> {
+        if self.manifest.0 != self.cx.settings {
+            let manifest = Exports::<P>::describe(self.cx.settings.clone());
+            self.manifest = (self.cx.settings.clone(), manifest.expect("the settings are valid"));
+        }
+        Routes::new(&self.manifest.1, &self.cx)
     }
 
-    /// Raises `tool_call`.
+    #[track_caller]
+    fn raise(
+        &mut self,
+        topic: &Topic,
+        hook: impl FnOnce(Context) -> Result<Verdict, String>,
+    ) -> Verdict {
+        if self.routes().wants(topic) { self.event(hook) } else { Verdict::pass() }
+    }
+
+    /// Raises `before_agent_start`.
+    pub fn prompt(&mut self, prompt: &str) -> Verdict {
+        let topic = Topic::new(Event::BeforeAgentStart, prompt);
+        self.raise(&topic, |cx| Exports::<P>::before_agent_start(cx, prompt.to_owned()))
+    }
+
+    /// Raises `tool_call`. Calls with no result between them are of one model reply.
     pub fn tool_call(&mut self, call: ToolCall) -> Verdict {
-        self.event(|cx| Exports::<P>::on_tool_call(cx, call))
+        let past = Past { reply: Some(self.cx.turn + 1), ..Past::default() };
+        let (key, call) = (key(&call), calls::raised(call, &self.cx, past));
+        let topic = Topic::of_call(Event::AnyToolCall, &call);
+        let verdict = self.raise(&topic, |cx| Exports::<P>::on_tool_call(cx, call));
+        let was_refused = match verdict.decision {
+            Decision::Pass => false,
+            Decision::Ask => !self.cx.interactive,
+            Decision::Block | Decision::Halt => true,
+        };
+        self.open.retain(|(earlier, _)| *earlier != key);
+        self.open.push((key, Past { started_ms: Some(self.cx.unix_ms), was_refused, ..past }));
+        verdict
     }
 
     /// Raises `tool_result`, one turn on.
     pub fn tool_result(&mut self, result: ToolResult) -> Verdict {
         self.cx.turn += 1;
-        self.event(|cx| Exports::<P>::on_tool_result(cx, result))
+        let own = key(&result.call);
+        let past = match self.open.iter().position(|(key, _)| *key == own) {
+            Some(at) => self.open.remove(at).1,
+            None => Past { reply: Some(self.cx.turn), ..Past::default() },
+        };
+        let result = ToolResult { call: calls::raised(result.call, &self.cx, past), ..result };
+        let topic = Topic::of_call(Event::AnyToolResult, &result.call);
+        self.raise(&topic, |cx| Exports::<P>::on_tool_result(cx, result))
     }
 
     /// Raises `mc-ready`.
@@ -155,17 +214,26 @@ impl<P: Policy> Workspace<P> {
             evidence,
             extra: json::empty(),
         };
-        self.event(|cx| Exports::<P>::on_mc_ready(cx, ready))
+        self.raise(&Topic::new(Event::McReady, outcome), |cx| Exports::<P>::on_mc_ready(cx, ready))
     }
 
     /// Raises `agent_stop`.
     pub fn agent_stop(&mut self, last_message: &str) -> Verdict {
-        self.event(|cx| Exports::<P>::on_agent_stop(cx, last_message.to_owned()))
+        let topic = Topic::new(Event::AgentStop, last_message);
+        self.raise(&topic, |cx| Exports::<P>::on_agent_stop(cx, last_message.to_owned()))
     }
 
     /// Raises a session event: `start`, `resume`, `compact` or `shutdown`.
     pub fn session(&mut self, moment: &str) -> Verdict {
-        self.event(|cx| Exports::<P>::on_session(cx, moment.to_owned()))
+        let event = match moment {
+            "shutdown" => Event::SessionShutdown,
+            "compact" if self.routes().wants(&Topic::new(Event::SessionCompact, "")) => {
+                Event::SessionCompact
+            }
+            // A harness may also tell of a compaction as a start.
+            _ => Event::SessionStart,
+        };
+        self.raise(&Topic::new(event, ""), |cx| Exports::<P>::on_session(cx, moment.to_owned()))
     }
 
     /// Answers a question; `by` is `person` or `model`.
@@ -175,9 +243,15 @@ impl<P: Policy> Workspace<P> {
         self.event(|cx| Exports::<P>::on_answer(Context { caller, ..cx }, id.to_owned(), answer))
     }
 
-    /// Checks these files one by one, then as a set. Every finding has its path.
+    /// Checks those of these files that the manifest asks for, one by one and then as a set.
+    /// Every finding has its path.
     pub fn check(&mut self, paths: &[&str]) -> Vec<Finding> {
-        let paths: Vec<String> = paths.iter().map(|path| self.cx.absolute(path)).collect();
+        let mut paths: Vec<String> = paths.iter().map(|path| self.cx.absolute(path)).collect();
+        let routes = self.routes();
+        paths.retain(|path| routes.checks(path));
+        if paths.is_empty() || !routes.is_active() {
+            return Vec::new();
+        }
         let source = |path: &String| Source {
             path: path.clone(),
             contents: fake_host::read(path).expect("the checked file exists"),
@@ -207,6 +281,9 @@ impl<P: Policy> Workspace<P> {
     }
 
     fn run(&mut self, caller: &str, name: &str, arguments: &Value) -> Result<Reply, String> {
+        if !self.routes().has_command(name) {
+            return Err(format!("there is no command `{name}`"));
+        }
         let caller = Some(caller.to_owned());
         self.call(|cx| {
             Exports::<P>::run_command(

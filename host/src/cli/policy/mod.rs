@@ -1,6 +1,7 @@
 mod cases;
 mod manage;
 mod new;
+mod sdk;
 mod show;
 
 use std::process::ExitCode;
@@ -18,6 +19,7 @@ pub enum PolicyCommand {
     Remove(manage::Remove),
     New(new::New),
     Test(cases::Test),
+    UpdateSdk(sdk::UpdateSdk),
 }
 
 impl PolicyCommand {
@@ -28,6 +30,7 @@ impl PolicyCommand {
             Self::Add(command) => command.run(global),
             Self::Remove(command) => command.run(global),
             Self::New(command) => command.run(),
+            Self::UpdateSdk(command) => command.run(),
             Self::Test(command) => return command.run(global),
         }?;
         Ok(ExitCode::SUCCESS)

@@ -127,6 +127,18 @@ proptest! {
     }
 
     #[test]
+    fn a_task_that_is_handed_in_is_a_word_of_the_line(words in soup(&[
+        " ", " ", " ", "ready ", "mc.js ", "--evidence", "--outcome", "--force", "-a", "--", "=", "7", "é", "'' ", "run ",
+    ]), start in prop::sample::select(&["mc.js ", "mc.js ready ", "node "][..])) {
+        let pattern = ["mc.js".to_owned(), "ready".to_owned()];
+        for run in shell(&format!("{start}{words}")).invocations {
+            if let Some(EventKind::McReady { task, .. }) = ready::recognise(&pattern, &run) {
+                prop_assert!(run.argv[2..].contains(&task));
+            }
+        }
+    }
+
+    #[test]
     fn any_patch_changes_only_files_that_it_writes(patch in soup(&[
         "*** Begin Patch", "*** End Patch", "*** Add File: ", "*** Update File: ", "*** Move to: ", "*** Delete File: ",
         "\n", "\n", "\r\n", "@@", "+", "-", " ", "é", "a", "../",

@@ -1,0 +1,1 @@
+../../../../../../host/src/harnesses/copilot/dialect.rs

@@ -1,0 +1,1 @@
+../../../../../../host/src/harnesses/opencode/dialect.rs
