@@ -90,7 +90,8 @@ test(name, async (t) => {
   const registry = await startRegistry(t);
   const way = WAYS[name](release);
   const project = await newUser(t, way, registry);
-  const must = ([program, ...args]) => project.must(program, args);
+  // The rig turns npm offline for the harnesses' sake.
+  const must = ([program, ...args]) => project.must(program, args, { env: { npm_config_offline: "false" } });
   const emptyCaches = () => must(["rm", "-rf", "../.npm", "../.cache/uv", "../.cache/pnpm"]);
   async function install(from) {
     filesOf(from, ".tgz").forEach(registry.publish);
