@@ -77,6 +77,11 @@ async function scenario(t, harness, install) {
   const journal = jsonLines((await project.must("harness-host", ["log", "--json"])).stdout);
   assert.deepEqual(alarms(jsonLines(replay.stdout)), alarms(journal));
   assert.deepEqual([...new Set(journal.map((line) => line.harness))], [harness]);
+  const refusal = journal.find((entry) => entry.decision === "block");
+  assert.deepEqual([refusal.command, refusal.branch], ["touch blocked", "main"]);
+  if (["claude", "codex", "gemini"].includes(harness)) assert.equal(refusal.transcript, await transcript(project, harness));
+  const { calls } = JSON.parse((await project.must("harness-host", ["log", "--summary", "--json"])).stdout);
+  assert.equal(calls, HEALTHY.length + 8);
 }
 
 for (const harness of ALL_HARNESSES) {

@@ -40,6 +40,8 @@ pub struct Reader {
     refusals: VecDeque<Rc<Entry>>,
 }
 
+type Numbered = (u32, BufReader<File>);
+
 #[derive(Deserialize)]
 struct Versioned {
     version: u32,
@@ -80,7 +82,7 @@ impl Reader {
     }
 
     /// The files that may hold something new, and the number of the one being written.
-    fn open(&self) -> io::Result<(Vec<(u32, BufReader<File>)>, u32)> {
+    fn open(&self) -> io::Result<(Vec<Numbered>, u32)> {
         loop {
             let (files, mut opened) = (self.journal.files()?, Vec::new());
             for (number, path) in files.iter().filter(|(number, _)| *number >= self.done.file) {

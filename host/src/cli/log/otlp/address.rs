@@ -41,12 +41,8 @@ pub fn public(address: &Uri) -> String {
 }
 
 fn certificates(variable: &Variable) -> Result<Vec<Certificate<'static>>> {
-    let mut found = Vec::new();
-    for item in parse_pem(&variable.file()?) {
-        if let Ok(PemItem::Certificate(certificate)) = item {
-            found.push(certificate);
-        }
-    }
+    let certificate = |item| if let Ok(PemItem::Certificate(it)) = item { Some(it) } else { None };
+    let found: Vec<_> = parse_pem(&variable.file()?).filter_map(certificate).collect();
     ensure!(!found.is_empty(), variable.fault("that file holds no certificate in PEM form"));
     Ok(found)
 }

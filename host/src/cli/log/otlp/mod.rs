@@ -33,7 +33,10 @@ pub fn print(selection: &Selection, with_commands: bool) -> Result<()> {
     };
     selection.read(&mut Readers::new(), |journal, line, position| {
         batch.add(journal, line, position);
-        Ok(if batch.is_full() { flush(&mut batch) } else { Ok(()) }?)
+        if batch.is_full() {
+            flush(&mut batch)?;
+        }
+        Ok(())
     })?;
     flush(&mut batch)?;
     Ok(out.flush()?)
