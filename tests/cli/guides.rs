@@ -20,6 +20,7 @@ const START: &str = r#"exec 2>&1 </dev/null
 git config --global user.name you
 git config --global user.email you@example.com
 git config --global init.defaultBranch main
+export GIT_ALLOW_PROTOCOL=file
 mkdir ~/shop && cd ~/shop && echo '# Shop' > README.md
 git init --quiet && git add . && git commit --quiet --message Start
 ended() { local status=$?; printf '\036%s\037' $status; return $status; }

@@ -30,8 +30,9 @@ async function withOnly(t, policy) {
   const policies = Object.fromEntries(Object.keys(OCCASIONS).map((name) => [name, { mode: name === policy ? "enforce" : "off" }]));
   const project = await createProject(t, { files: FILES, config: { policies } });
   cpSync(join(REPOSITORY, "examples/projects/Support"), project.path("Support"), { recursive: true });
-  project.write({ "README.md": "Unsaved.\n" });
   if (policy) await project.must("harness-host", ["install", "claude"]);
+  // Claude Code shows the model what git has not committed, which must be the same in each project.
+  await project.must("sh", ["-c", "git add -A && git commit -q -m Install && echo Unsaved. >> README.md"]);
   return project;
 }
 
