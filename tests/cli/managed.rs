@@ -281,3 +281,12 @@ fn a_managed_set_is_pinned_out_of_the_users_reach() {
     fs::remove_dir_all(machine.managed[1].join("shared")).unwrap();
     assert!(problems(&machine.run(&["doctor", "--json"])).contains("extend --update --managed"));
 }
+
+#[test]
+fn no_write_grant_reaches_the_managed_files() {
+    let machine = Machine::forbidding_npm();
+    let grants = json!({"grants": {"write": ["/**"]}});
+    machine.project.configure(json!({"policies": {"probe": entry(grants)}}));
+    let step = format!("write {}/house-rules.toml x", machine.managed[0].display());
+    assert_eq!(machine.verdict(call(&step))["context"], "Denied");
+}

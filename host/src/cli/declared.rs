@@ -9,8 +9,9 @@ use clap::{Arg, ArgAction, ArgMatches, Args, CommandFactory};
 use serde_json::{Map, Value};
 
 use super::{Cli, Global, origin_of_this_process, output};
-use crate::config::{Mode, schema};
+use crate::config::{LATER_COMMANDS, Mode, schema};
 use crate::engine::commands::{Request, parameters};
+use crate::engine::own_commands::command_words;
 use crate::limits;
 use crate::sandbox::wit;
 use crate::text::{self, did_you_mean, printable};
@@ -69,6 +70,20 @@ pub fn run(global: &Global, words: &[String]) -> Result<ExitCode> {
         });
     }
     Ok(ExitCode::from(reply.exit_code))
+}
+
+/// A policy that was named before the host had a command of that name keeps its own commands.
+pub fn run_if_shadowed(arguments: &[std::ffi::OsString]) -> Option<Result<ExitCode>> {
+    let words = arguments.iter().skip(1).map(|word| word.to_str().map(str::to_owned));
+    let words: Vec<String> = words.collect::<Option<_>>()?;
+    let [name, command] = command_words(&words);
+    if !LATER_COMMANDS.contains(&name) || command.is_empty() {
+        return None;
+    }
+    let global = with_later_flags(&Global::default(), &words);
+    let at = (0..words.len()).find(|&at| command_words(&words[..=at])[0] == name)?;
+    let host = crate::Host::open(global.options()).ok()?;
+    host.has_command(name, command).then(|| run(&global, &words[at..]))
 }
 
 /// `--workspace` and `--config` decide which manifest the rest is parsed by, wherever they stand.

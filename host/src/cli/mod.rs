@@ -108,7 +108,9 @@ pub fn run_command_line() -> ExitCode {
     // Exit code 2 means "block" to a harness, so a usage error must not leave by clap's default.
     let result = match hook::Hook::from_plain_arguments() {
         Some(hook) => hook.run(&Global::default()),
-        None => Cli::try_parse_from(arguments()).map_err(anyhow::Error::from).and_then(Cli::run),
+        None => declared::run_if_shadowed(&arguments()).unwrap_or_else(|| {
+            Cli::try_parse_from(arguments()).map_err(anyhow::Error::from).and_then(Cli::run)
+        }),
     };
     result.unwrap_or_else(|error| output::fail(&error))
 }

@@ -85,6 +85,23 @@ pub(super) fn withdraw_claims(session: &ActiveSession, call: &Call) {
         .for_each(|subject| claims::withdraw(&session.host.folders, subject, &claim));
 }
 
+impl Host {
+    pub(crate) fn has_command(&self, policy: &str, command: &str) -> bool {
+        let manifest = self.policy(policy).and_then(|policy| self.manifest(policy));
+        manifest.is_ok_and(|manifest| manifest.commands.iter().any(|it| it.name == command))
+    }
+
+    /// Whether the words go to a policy that is named like one of our commands.
+    fn is_for_policy(&self, arguments: &[String]) -> bool {
+        let [name, command] = command_words(arguments);
+        let names_project =
+            |word: &String| word.starts_with("--workspace") || word.starts_with("--config");
+        let could_extend = |word: &String| word.starts_with("--rev");
+        self.has_command(name, command)
+            && !arguments.iter().any(|it| names_project(it) || could_extend(it))
+    }
+}
+
 impl ActiveSession<'_> {
     pub(super) fn guard_own_commands(&self, event: &Event, call: &Call) -> Verdict {
         let has_flag = |arguments: &[String], flags: &[&str]| {
@@ -94,7 +111,9 @@ impl ActiveSession<'_> {
         let mut runs = own_invocations(call).filter(|words| !has_flag(words, &["--help", "-h"]));
         let kept = runs.find_map(|arguments| match command_words(arguments) {
             ["trust" | "extend", _] if has_flag(arguments, &["--dry-run"]) => None,
-            [command @ ("allow" | "extend" | "init" | "trust" | "uninstall"), _] => {
+            [command @ ("allow" | "extend" | "init" | "trust" | "uninstall"), _]
+                if !self.host.is_for_policy(arguments) =>
+            {
                 Some(command.to_owned())
             }
             words @ ["policy", "add" | "remove"] => Some(words.join(" ")),

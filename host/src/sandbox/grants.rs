@@ -90,15 +90,16 @@ impl FileAccess {
             texts.iter().map(glob).collect()
         };
         let (read, write) = (globs(&grants.read), globs(&grants.write));
+        let config = folders.project_config();
         let hosts = [
             &folders.user_config_dir,
             &folders.cache_dir,
             &folders.state_dir,
             &folders.data_dir,
-            &folders.project_config(),
+            &config,
         ];
-        let reserved =
-            if write.is_empty() { Vec::new() } else { hosts.map(|path| resolved(path)).to_vec() };
+        let hosts = hosts.into_iter().chain(&folders.managed_dirs).filter(|_| !write.is_empty());
+        let reserved = hosts.map(|path| resolved(path)).collect();
         let own = own.map(resolved);
         Self {
             read,

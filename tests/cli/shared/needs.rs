@@ -79,5 +79,12 @@ fn a_policy_keeps_a_name_that_became_a_command_and_no_new_one_gets_it() {
         project.run(&add).ok();
         let refusal = verdict(&project, call("block"));
         assert_eq!((text(&refusal["findings"][0], "policy"), text(&refusal, "notice")), (name, ""));
+
+        assert_eq!(
+            project.run(&["--workspace", ".", name, "do", "say mine"]).ok().stdout,
+            "mine\n"
+        );
+        let agent_may = |words| !stops(&project, &format!("harness-host {name} {words}"));
+        assert!(agent_may("do x") && !agent_may("approve x"), "{name}");
     }
 }

@@ -145,7 +145,7 @@ fn run_case(real: &Folders, component: &Path, case: Case) -> Result<()> {
         ["workspace", "home", "config.json"].map(|name| scratch.path().join(name));
     [&workspace, &home].into_iter().try_for_each(fs::create_dir)?;
     let found = Folders::new(Some(&workspace), Some(&config), Some(&home))?;
-    let folders = Folders { cache_dir: real.cache_dir.clone(), ..found };
+    let folders = Folders { cache_dir: real.cache_dir.clone(), managed_dirs: Vec::new(), ..found };
     for (file, text) in &case.files {
         let stays_inside =
             file.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
