@@ -88,8 +88,8 @@ pub struct Lines<'a> {
 impl<'a> Lines<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
         let first = if bytes.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
-        let breaks = bytes.iter().enumerate().filter(|&(_, &byte)| byte == b'\n');
-        let starts = [first].into_iter().chain(breaks.map(|(at, _)| at + 1)).collect();
+        let breaks = memchr::memchr_iter(b'\n', bytes);
+        let starts = [first].into_iter().chain(breaks.map(|at| at + 1)).collect();
         Self { bytes, starts, last: Cell::new((first, 1)) }
     }
 

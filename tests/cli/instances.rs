@@ -56,3 +56,23 @@ fn a_stop_has_better_code_made() {
     });
     assert!(is_done);
 }
+
+#[test]
+fn a_resident_host_notices_any_change_to_files_that_had_long_been_still() {
+    const RULES: &str = ".harness/house-rules.toml";
+    let rule = |program: &str| format!("[rule.no]\ncommand = '{program}'\n");
+    let projects = [(); 3].map(|()| Project::new());
+    projects[..2].iter().for_each(|project| drop(project.write(RULES, rule("aa"))));
+    let mut servers = projects.each_ref().map(Project::serve);
+    let mut decisions = || {
+        let call = json!({"type": "tool_call", "tool": "bash", "input": {"command": "aa"}});
+        servers.each_mut().map(|server| server.send(call.clone())["decision"].take())
+    };
+    std::thread::sleep(std::time::Duration::from_secs(5));
+    assert_eq!(decisions(), ["block", "block", "pass"]);
+
+    projects[0].write(RULES, rule("bb"));
+    std::fs::remove_file(projects[1].root.join(RULES)).unwrap();
+    projects[2].write(RULES, rule("aa"));
+    assert_eq!(decisions(), ["pass", "pass", "block"]);
+}

@@ -1,10 +1,13 @@
-use policy_common::secrets::{CONCEALED, conceal};
+use policy_common::secrets::{CONCEALED, conceal, signs};
 use proptest::prelude::*;
 
 const RANDOM: &str = "r8Kq2LmZ0vXw4TnB7cYd1HsF6gJp9AeU3oWi";
 
 fn concealed(text: &str) -> String {
-    conceal(text, &[]).map_or_else(|| text.to_owned(), |it| it.text)
+    let Some(found) = conceal(text, &[]) else { return text.to_owned() };
+    // Or the host would never have started the policy.
+    assert!(signs().any(|sign| text.to_lowercase().contains(&sign.to_lowercase())), "{text}");
+    found.text
 }
 
 #[test]

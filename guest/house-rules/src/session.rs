@@ -85,7 +85,8 @@ impl<'a> Session<'a> {
         }
         let watched = Watched::new(cx, self.rules);
         // The agent's call that asked for a witnessed command has a result of its own.
-        let own = if result.witnessed { None } else { self.look_after(&watched, &line) };
+        let is_plain = result.witnessed || !is_worth_a_look(&watched, &line);
+        let own = if is_plain { None } else { self.look_after(&watched, &line) };
         for watch in watched.with(Trigger::Require) {
             let seen = own.iter().flatten().find(|changed| watch.covers(&changed.file));
             // Where any file counts, git tells a source file from a log or a build folder.
@@ -226,4 +227,21 @@ impl<'a> Session<'a> {
             }
         }
     }
+}
+
+/// Asking git costs more than all the rest of a hook. Where only checks are required, it adds nothing
+/// to what an editing tool spells out, and what a check writes does not make that check due.
+fn is_worth_a_look(watched: &Watched, line: &Line) -> bool {
+    let call = line.call;
+    let runs_only = |check: &[String]| {
+        let mut scripts = (0..line.runs.len()).filter(|&at| line.is_script(at)).peekable();
+        scripts.peek().is_some() && scripts.all(|at| line.is_under(at, check))
+    };
+    let is_known = |check: &[String]| match call.kind.as_str() {
+        "shell" => runs_only(check) && call.writes.is_empty() && !call.has_unread_parts(),
+        kind => kind != "mcp",
+    };
+    let mut rules = watched.watches.iter().map(|watch| watch.rule);
+    line.moves_in_history()
+        || !rules.all(|it| it.trigger == Trigger::Require && is_known(it.patterns))
 }

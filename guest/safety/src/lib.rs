@@ -12,14 +12,17 @@ mod words;
 mod work;
 
 use harness_policy::{
-    Context, Decision, Event, Manifest, Policy, Result, ToolCall, ToolKind, ToolResult, Verdict,
+    Context, Decision, Event, Manifest, Policy, Result, Subscription, ToolCall, ToolKind,
+    ToolResult, Verdict,
 };
 
+use policy_common::secrets::signs;
 use settings::Safety;
 
 impl Policy for Safety {
     fn manifest(&self) -> Manifest {
         let summary = "Asks before unsaved work is lost, or a secret is shown";
+        let results = Subscription::from(Event::AnyToolResult);
         let manifest = Manifest::new("safety", env!("CARGO_PKG_VERSION"), summary)
             .reusable()
             .off_by_default()
@@ -30,7 +33,7 @@ impl Policy for Safety {
             .reads(["/**"])
             .rules(rules::all())
             .on(Event::ToolCall(ToolKind::Shell).mentioning(rules::mentions(self)))
-            .on(Event::AnyToolResult);
+            .on(results.showing(signs()).showing(&self.token_prefixes));
         // The host seeks no mentions in these calls' input.
         let others = ToolKind::ALL.iter().filter(|kind| **kind != ToolKind::Shell);
         others.fold(manifest, |manifest, kind| manifest.on(Event::ToolCall(*kind)))

@@ -149,6 +149,12 @@ impl Subscription {
         self
     }
 
+    /// As [`mentioning`](Self::mentioning), for words that are sought in a result's output.
+    #[must_use]
+    pub fn showing(self, words: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.mentioning(strings(words).map(|word| format!("output:{word}")))
+    }
+
     /// Only while one of these globs matches a file.
     #[must_use]
     pub fn while_exists(mut self, globs: impl IntoIterator<Item = impl Into<String>>) -> Self {

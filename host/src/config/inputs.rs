@@ -8,7 +8,9 @@ use super::plan::{Plan, file_stamp};
 use super::resolve::resolve;
 use super::{ConfigFile, Owner, in_force, last_good, trust};
 use crate::sandbox::{self, Runtime};
-use crate::store::{Folders, PLAIN_HARNESS_DIR, disk, harness_dir_in, is_settings_file};
+use crate::store::{
+    Folders, PLAIN_HARNESS_DIR, disk, harness_dir_in, harness_dirs, is_settings_file,
+};
 use crate::{assets, limits, text};
 
 pub const CONFIG_FILE: &str = "config.json";
@@ -89,6 +91,7 @@ pub struct Inputs {
     /// From the lowest layer.
     owned: Vec<(Owner, Files)>,
     with_bundled: bool,
+    has_trust: bool,
     /// Changes whenever the files do.
     pub stamp: Vec<u8>,
 }
@@ -108,7 +111,23 @@ impl Inputs {
         let stamp = postcard::to_stdvec(&(&owned, hashes, trusted));
         // Only a path that is not UTF-8 fails.
         let stamp = stamp.unwrap_or_else(|_| format!("{owned:?}{trusted:?}").into());
-        Self { owned, with_bundled, stamp }
+        Self { owned, with_bundled, has_trust: trusted.is_some(), stamp }
+    }
+
+    /// Every file and folder that the stamp depends on, and whether it was read.
+    pub fn places(&self, folders: &Folders) -> Vec<(PathBuf, bool)> {
+        let mut places = folders.managed_dirs.clone();
+        places.extend([&folders.user_config_dir, &folders.harness_dir].map(PathBuf::clone));
+        places.push(folders.workspace.join(PLAIN_HARNESS_DIR));
+        if folders.repository != folders.workspace {
+            places.extend(harness_dirs().map(|name| folders.repository.join(name)));
+        }
+        places.extend(folders.chosen_config.iter().filter_map(|it| Some(it.parent()?.to_owned())));
+        places.dedup();
+        let files = self.owned.iter().flat_map(|(_, files)| files.values());
+        let files = files.map(|(path, text)| (path.clone(), text.is_ok()));
+        let trust = (trust::file(folders), self.has_trust);
+        places.into_iter().map(|folder| (folder, false)).chain(files).chain([trust]).collect()
     }
 
     /// The owners that have any files.

@@ -19,6 +19,7 @@ mod remote;
 mod resolve;
 pub mod schema;
 mod settings_file;
+mod settled;
 pub mod shared;
 mod standing;
 pub mod trust;
@@ -30,6 +31,7 @@ pub use inputs::Inputs;
 pub use layer::Owner;
 pub use plan::{Origin, Plan, Policy};
 pub use read::ConfigFile;
+pub use settled::Settled;
 
 /// Commands that came after release 1. A policy that has such a name keeps it; no new one gets it.
 pub const LATER_COMMANDS: &[&str] = &["allow", "extend", "init", "report"];

@@ -20,7 +20,7 @@ use crate::sandbox::stage::{StagedChange, View};
 use crate::sandbox::{Failure, Instance, Staged, Surroundings, wit};
 use crate::store::disk;
 use crate::store::ledger::{Ledger, digest};
-use crate::store::session::{Session, remember};
+use crate::store::session::{Bytes, Session, remember};
 
 const MAX_SESSIONS_IN_MEMORY: usize = 256;
 
@@ -114,11 +114,10 @@ impl Host {
         origin: &Origin,
         work: impl FnOnce(&mut ActiveSession) -> T,
     ) -> T {
-        let opened = origin
-            .session
-            .as_ref()
-            .filter(|_| !self.options.replay)
-            .map(|id| Session::open(&self.folders, id, origin));
+        let opened = origin.session.as_ref().filter(|_| !self.options.replay).map(|id| {
+            let last = self.memory().last_saved.take();
+            Session::open(&self.folders, id, origin, last)
+        });
         let (stored, unstored) = match opened.transpose() {
             Ok(stored) => (stored, None),
             Err(error) => (None, Some(error)),
@@ -156,7 +155,8 @@ impl Host {
             remember(&mut memory.states, (key, session.stored.state), MAX_SESSIONS_IN_MEMORY);
         } else {
             // On a full disk the verdict still stands, and the last saved state stays whole.
-            let _ = session.stored.save();
+            let saved = session.stored.close().unwrap_or_default();
+            self.memory().last_saved = saved;
         }
         result
     }
@@ -240,7 +240,7 @@ impl ActiveSession<'_> {
                 _ => Ok(self.git.clone()),
             },
             shell: host.shell.clone(),
-            state: state.map(|(_, bytes)| bytes.clone()).unwrap_or_default(),
+            state: state.map(|(_, bytes)| bytes.0.clone()).unwrap_or_default(),
             facts: self.stored.facts.clone(),
             model_calls: if acts && policy.grants.model { self.model_calls_left() } else { 0 },
             has_person: acts && host.options.dialogs && self.origin.interactive,
@@ -298,7 +298,7 @@ impl ActiveSession<'_> {
             self.stored
                 .state
                 .states
-                .insert(policy.name.clone(), (policy.source.sha256.clone(), state));
+                .insert(policy.name.clone(), (policy.source.sha256.clone(), Bytes(state)));
         }
         if acts {
             staged

@@ -27,14 +27,14 @@ use anyhow::{Context, Result, bail};
 
 pub use self::options::Options;
 use self::supervision::Supervision;
-use crate::config::{Inputs, Mode, Plan, Policy};
+use crate::config::{Inputs, Mode, Plan, Policy, Settled};
 use crate::events::shell::Known;
 use crate::events::{Event, Finding, Origin};
 use crate::sandbox::stage::Overlay;
 use crate::sandbox::{Failure, Runtime, wit};
 use crate::store::Folders;
 use crate::store::ledger::OpenCall;
-use crate::store::session::{Facts, SessionState};
+use crate::store::session::{Facts, Saved, SessionState};
 use crate::text::did_you_mean;
 
 /// The policies of one workspace. A change to the configuration or to a component takes effect at
@@ -46,6 +46,8 @@ pub struct Host {
     runtime: Runtime,
     shell: Arc<Known>,
     stamp: Vec<u8>,
+    /// Set where that stamp is known to hold for as long as these do.
+    settled: Option<Settled>,
     memory: Mutex<Memory>,
     supervision: Option<Supervision>,
 }
@@ -57,6 +59,7 @@ type SessionAndAgent = (Option<String>, Option<String>);
 struct Memory {
     states: VecDeque<(SessionAndAgent, SessionState)>,
     facts: VecDeque<(Option<String>, Facts)>,
+    last_saved: Option<Saved>,
     overlay: Arc<Overlay>,
     /// Seeds a replay, so that it comes out the same each time.
     seeds_drawn: u64,
@@ -84,6 +87,7 @@ impl Host {
             runtime,
             shell: Arc::default(),
             stamp: Vec::new(),
+            settled: None,
             memory: Mutex::default(),
             supervision,
         };
@@ -92,7 +96,14 @@ impl Host {
     }
 
     pub(crate) fn refresh(&mut self) {
+        if self.settled.as_ref().is_some_and(Settled::holds) && self.plan.has_current_components() {
+            return;
+        }
+        let began = std::time::SystemTime::now();
         let inputs = Inputs::read(&self.folders, !self.options.without_bundled);
+        if !self.options.one_shot {
+            self.settled = Settled::before(began, inputs.places(&self.folders));
+        }
         if inputs.stamp != self.stamp || !self.plan.has_current_components() {
             self.plan = inputs.plan(&self.folders, &self.runtime, !self.options.replay);
             self.shell = Arc::new(worktrees::shell_knowledge(&self.folders, &self.plan.wrappers));

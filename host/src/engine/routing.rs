@@ -14,11 +14,12 @@ pub struct Topic<'a> {
     call: Option<&'a Call>,
     /// In lower case.
     text: OnceCell<String>,
+    output: OnceCell<String>,
 }
 
 impl<'a> Topic<'a> {
     pub fn new(kind: &'a EventKind, call: Option<&'a Call>) -> Self {
-        Self { kind, call, text: OnceCell::new() }
+        Self { kind, call, text: OnceCell::new(), output: OnceCell::new() }
     }
 
     fn is(&self, event: &str) -> bool {
@@ -26,6 +27,11 @@ impl<'a> Topic<'a> {
     }
 
     fn mentions(&self, word: &str, workspace: &Path) -> bool {
+        if let EventKind::ToolResult(result) = self.kind
+            && let Some(word) = matching::sought_in_output(word)
+        {
+            return self.output.get_or_init(|| result.output.to_lowercase()).contains(word);
+        }
         let text = self.text.get_or_init(|| match (self.kind, self.call) {
             (
                 EventKind::BeforeAgentStart { prompt: text }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::fs::{File, OpenOptions};
-use std::io::{self, Read};
+use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
@@ -18,7 +18,7 @@ pub type Facts = BTreeMap<String, String>;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SessionState {
     /// Each policy's state, with the hash of the component that saved it.
-    pub states: BTreeMap<String, (String, Vec<u8>)>,
+    pub states: BTreeMap<String, (String, Bytes)>,
     pub ledger: Ledger,
     /// Digests of what the user has been told about the set-up.
     pub told: VecDeque<u32>,
@@ -27,6 +27,25 @@ pub struct SessionState {
     pub model_calls: u32,
     pub awaited: Vec<Awaited>,
 }
+
+/// Stored in one piece, where a plain `Vec` would go byte by byte.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Bytes(pub Vec<u8>);
+
+impl Serialize for Bytes {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(&self.0)
+    }
+}
+
+impl<'de> Deserialize<'de> for Bytes {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        <&[u8]>::deserialize(deserializer).map(|bytes| Self(bytes.to_vec()))
+    }
+}
+
+/// A state as it was stored and as it reads, which spares a resident host reading it again.
+pub struct Saved(Vec<u8>, SessionState);
 
 /// A question that the model has yet to answer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -69,10 +88,16 @@ impl Session {
     }
 
     /// Opens the stored session, and holds its lock until dropped.
-    pub fn open(folders: &Folders, session: &str, origin: &Origin) -> io::Result<Self> {
+    pub fn open(
+        folders: &Folders,
+        session: &str,
+        origin: &Origin,
+        last: Option<Saved>,
+    ) -> io::Result<Self> {
         let file = |part: &str| Self::file(folders, session, part);
-        let (slot, state) =
-            Slot::open(&file(&format!("agent {}", origin.agent.as_deref().unwrap_or_default())))?;
+        let agent = origin.agent.as_deref().unwrap_or_default();
+        let slot = Slot::lock(&file(&format!("agent {agent}")))?;
+        let state = last.filter(|it| it.0 == slot.current).map_or_else(|| slot.value(), |it| it.1);
         let facts_file = file("facts");
         let facts = if facts_file.exists() { Slot::open(&facts_file)?.1 } else { Facts::new() };
         Ok(Self { state, facts, files: Some((slot, facts_file)) })
@@ -95,14 +120,19 @@ impl Session {
         slot.map_or(Ok(()), |mut slot| slot.save(&self.facts))
     }
 
-    pub fn save(&mut self) -> io::Result<()> {
-        self.files.as_mut().map_or(Ok(()), |(slot, _)| slot.save(&self.state))
+    /// Saves the state, and lets go of the lock.
+    pub fn close(self) -> io::Result<Option<Saved>> {
+        let Some((mut slot, _)) = self.files else { return Ok(None) };
+        slot.save(&self.state)?;
+        Ok(Some(Saved(slot.current, self.state)))
     }
 }
 
 /// A file of another version reads as empty, as a policy's state does after an upgrade.
 const FORMAT_VERSION: u32 = 2;
 const HEADER: usize = 16;
+/// Far above what the limits let policies save, so only damage gives such a length.
+const LONGEST: u32 = 1 << 28;
 
 /// A locked file that holds one value behind a header of version, offset, length and checksum.
 ///
@@ -115,27 +145,37 @@ struct Slot {
 }
 
 impl Slot {
-    /// A damaged file reads as the default.
     fn open<T: DeserializeOwned + Default>(path: &Path) -> io::Result<(Self, T)> {
-        let mut file = disk::open_private(path, OpenOptions::new().read(true).write(true))?;
-        file.lock()?;
-        let mut bytes = Vec::new();
-        file.read_to_end(&mut bytes)?;
-        let (offset, current) = Self::locate(&bytes).unwrap_or((HEADER, &[]));
-        let value = postcard::from_bytes(current).unwrap_or_default();
-        Ok((Self { file, offset, current: current.to_vec() }, value))
+        let slot = Self::lock(path)?;
+        let value = slot.value();
+        Ok((slot, value))
     }
 
-    fn locate(bytes: &[u8]) -> Option<(usize, &[u8])> {
-        let words: &[[u8; 4]; 4] = bytes.as_chunks().0.first_chunk()?;
-        let [version, offset, length, checksum] = words.map(u32::from_le_bytes);
-        let value = bytes.get(offset as usize..)?.get(..length as usize)?;
-        (version == FORMAT_VERSION && crc32fast::hash(value) == checksum)
-            .then_some((offset as usize, value))
+    fn lock(path: &Path) -> io::Result<Self> {
+        let file = disk::open_private(path, OpenOptions::new().read(true).write(true))?;
+        file.lock()?;
+        let (offset, current) = Self::locate(&file).unwrap_or((HEADER, Vec::new()));
+        Ok(Self { file, offset, current })
+    }
+
+    /// A damaged file reads as the default.
+    fn value<T: DeserializeOwned + Default>(&self) -> T {
+        postcard::from_bytes(&self.current).unwrap_or_default()
+    }
+
+    fn locate(file: &File) -> Option<(usize, Vec<u8>)> {
+        let mut header = [[0; 4]; 4];
+        file.read_exact_at(header.as_flattened_mut(), 0).ok()?;
+        let [version, offset, length, checksum] = header.map(u32::from_le_bytes);
+        (version == FORMAT_VERSION && length <= LONGEST).then_some(())?;
+        let mut value = vec![0; length as usize];
+        file.read_exact_at(&mut value, offset.into()).ok()?;
+        (crc32fast::hash(&value) == checksum).then_some((offset as usize, value))
     }
 
     fn save(&mut self, value: &impl Serialize) -> io::Result<()> {
-        let bytes = postcard::to_stdvec(value).map_err(io::Error::other)?;
+        let room = Vec::with_capacity(self.current.len() + 1024);
+        let bytes = postcard::to_extend(value, room).map_err(io::Error::other)?;
         if bytes == self.current {
             return Ok(());
         }

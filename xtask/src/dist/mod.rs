@@ -80,9 +80,14 @@ fn binary(components: &Path) -> Result<PathBuf> {
     if let Some(ready) = setting("HARNESS_HOST_BIN") {
         return fs::canonicalize(&ready).with_context(|| format!("cannot open {ready}"));
     }
-    let mut build = cargo("", &["build", "--release", "--locked"]);
+    let mut build = cargo("", &["rustc", "--profile", "dist", "--locked"]);
+    build.args(["--package", PROGRAM, "--bin", PROGRAM, "--"]);
+    if cfg!(target_os = "linux") {
+        // Every tool call starts it. Still at a random address, it loads no library and relocates quickly.
+        build.args(["-Ctarget-feature=+crt-static", "-Clink-arg=-Wl,-z,pack-relative-relocs"]);
+    }
     succeed(build.env("HARNESS_HOST_COMPONENTS", components))?;
-    Ok(target_dir().join("release").join(PROGRAM))
+    Ok(target_dir().join("dist").join(PROGRAM))
 }
 
 /// In the form that `sha256sum --check` reads.

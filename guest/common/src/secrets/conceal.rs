@@ -3,7 +3,9 @@
 
 use memchr::memmem;
 
-use super::{Secret, is_placeholder, is_token_byte, issuer, looks_real, private_keys, run_end};
+use super::{
+    Secret, TOKENS, is_placeholder, is_token_byte, issuer, looks_real, private_keys, run_end,
+};
 
 /// How each mask that [`conceal`] leaves begins. No other tool writes this.
 pub const CONCEALED: &str = "[masked by harness-host";
@@ -15,6 +17,12 @@ pub struct Concealed {
     pub text: String,
     /// What was masked, each kind once.
     pub kinds: Vec<&'static str>,
+}
+
+/// A text that holds none of these, in any letter case, has nothing to [`conceal`].
+pub fn signs() -> impl Iterator<Item = &'static str> {
+    let issuers = TOKENS.iter().flat_map(|(prefixes, _, _)| *prefixes).copied();
+    issuers.chain(["private key", ".eyJ", "://", "secret_access_key", "SecretAccessKey"])
 }
 
 /// None if the text has no credential. `prefixes` begin the tokens of further issuers.

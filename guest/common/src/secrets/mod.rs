@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-pub use conceal::{CONCEALED, Concealed, conceal};
+pub use conceal::{CONCEALED, Concealed, conceal, signs};
 
 /// What stands in place of a masked secret.
 pub const MASK: &str = "[redacted]";

@@ -7,7 +7,7 @@ use super::fake_host::WORLD;
 use super::folders::Folders;
 use crate::events::matching;
 use crate::glob::Glob;
-use crate::{Context, Event, Manifest, Subscription, ToolCall};
+use crate::{Context, Event, Manifest, Subscription, ToolCall, ToolResult};
 
 /// An event, as far as a subscription can ask about it.
 pub struct Topic {
@@ -15,11 +15,12 @@ pub struct Topic {
     kind: Option<String>,
     /// In lower case.
     text: String,
+    output: Option<String>,
 }
 
 impl Topic {
     pub fn new(event: Event, text: &str) -> Self {
-        Self { event: event.to_string(), kind: None, text: text.to_lowercase() }
+        Self { event: event.to_string(), kind: None, text: text.to_lowercase(), output: None }
     }
 
     pub fn of_call(event: Event, call: &ToolCall) -> Self {
@@ -29,7 +30,12 @@ impl Topic {
             call.invocations.iter().map(|run| &run.argv[..]),
             call.reads.iter().chain(&call.writes).map(Cow::from),
         );
-        Self { event: event.to_string(), kind: Some(call.kind.clone()), text }
+        Self { event: event.to_string(), kind: Some(call.kind.clone()), text, output: None }
+    }
+
+    pub fn of_result(result: &ToolResult) -> Self {
+        let output = Some(result.output.to_lowercase());
+        Self { output, ..Self::of_call(Event::AnyToolResult, &result.call) }
     }
 }
 
@@ -57,7 +63,11 @@ impl<'a> Routes<'a> {
 
     pub fn wants(&self, topic: &Topic) -> bool {
         let is_mentioned = |word: &String| {
-            matching::mentions(&topic.text, &word.to_lowercase(), &self.folders.workspace)
+            let word = word.to_lowercase();
+            match topic.output.as_ref().zip(matching::sought_in_output(&word)) {
+                Some((output, word)) => output.contains(word),
+                None => matching::mentions(&topic.text, &word, &self.folders.workspace),
+            }
         };
         let is_met = |Subscription { event, mentions, files }: &Subscription| {
             matching::is_event(event, &topic.event, topic.kind.as_deref())

@@ -201,7 +201,7 @@ impl<P: Policy> Workspace<P> {
             None => Past { reply: Some(self.cx.turn), ..Past::default() },
         };
         let result = ToolResult { call: calls::raised(result.call, &self.cx, past), ..result };
-        let topic = Topic::of_call(Event::AnyToolResult, &result.call);
+        let topic = Topic::of_result(&result);
         self.raise(&topic, |cx| Exports::<P>::on_tool_result(cx, result))
     }
 

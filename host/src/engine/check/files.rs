@@ -131,15 +131,14 @@ struct Placer<'a> {
 
 impl<'a> Placer<'a> {
     fn new(bytes: &'a [u8]) -> Self {
-        let text = String::from_utf8_lossy(bytes);
         let comment = |(at, line): (usize, &str)| {
             let (scope, rules) = line.split_once(INLINE_IGNORE)?.1.split_once(':')?;
             let rules =
                 rules.split("-->").next()?.split([',', ' ', '\t']).map(str::to_owned).collect();
             matches!(scope, "" | "-file").then(|| (scope.is_empty().then_some(at + 1), rules))
         };
-        let ignores = if text.contains(INLINE_IGNORE) {
-            text.lines().enumerate().filter_map(comment).collect()
+        let ignores = if memchr::memmem::find(bytes, INLINE_IGNORE.as_bytes()).is_some() {
+            String::from_utf8_lossy(bytes).lines().enumerate().filter_map(comment).collect()
         } else {
             Vec::new()
         };

@@ -33,3 +33,8 @@ pub fn mentions(text: &str, word: &str, workspace: &Path) -> bool {
     }
     text.contains(word)
 }
+
+/// The word, if the mention is one that is sought in a result's output.
+pub fn sought_in_output(mention: &str) -> Option<&str> {
+    mention.strip_prefix("output:")
+}
