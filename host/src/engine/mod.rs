@@ -15,6 +15,7 @@ mod options;
 pub mod own_commands;
 mod routing;
 pub mod rules;
+mod seen;
 pub mod subscriptions;
 pub mod supervision;
 mod trial;
@@ -49,6 +50,7 @@ pub struct Host {
     /// Set where that stamp is known to hold for as long as these do.
     settled: Option<Settled>,
     memory: Mutex<Memory>,
+    seen: Option<Mutex<seen::Seen>>,
     supervision: Option<Supervision>,
 }
 
@@ -89,6 +91,7 @@ impl Host {
             stamp: Vec::new(),
             settled: None,
             memory: Mutex::default(),
+            seen: None,
             supervision,
         };
         host.refresh();

@@ -28,6 +28,10 @@ impl Host {
         path::clean(&self.folders.workspace.join(cwd.unwrap_or(Path::new(""))))
     }
 
+    fn workspace_around(&self, folder: &Path) -> Option<PathBuf> {
+        self.once(|seen| &mut seen.workspaces, folder, || self.folders.workspace_around(folder))
+    }
+
     /// The event's call. A path that reaches the project through a link is also given as the project knows it.
     pub(super) fn describe(&self, event: &Event) -> Option<Call> {
         let ((tool, input), cwd) = (event.kind.tool()?, self.cwd_of(event.origin.cwd.as_deref()));
@@ -36,9 +40,10 @@ impl Host {
         let mut view = View::default();
         call.effects.follow_links(
             |path, follows_last| {
-                if follows_last { view.resolve(path) } else { view.resolve_folder_of(path) }.ok()
+                let find = || if follows_last { view.resolve(path) } else { view.resolve_folder_of(path) }.ok();
+                self.once(|seen| &mut seen.real_paths[usize::from(follows_last)], path, find)
             },
-            |path| self.folders.workspace_around(path).is_some(),
+            |path| self.workspace_around(path).is_some(),
         );
         Some(call)
     }
@@ -54,13 +59,11 @@ impl Host {
             effects.iter().flat_map(|it| it.invocations.iter().rev()).map(|run| run.cwd.as_path());
         let (mut seen, mut found) = (std::collections::HashSet::new(), Vec::new());
         for folder in writes.chain(cwds).chain(reads).filter(|folder| seen.insert(*folder)) {
-            found.extend(self.folders.workspace_around(folder).filter(|it| !found.contains(it)));
+            found.extend(self.workspace_around(folder).filter(|it| !found.contains(it)));
         }
         if found.is_empty() {
             found.push(
-                self.folders
-                    .workspace_around(&cwd)
-                    .unwrap_or_else(|| self.folders.workspace.clone()),
+                self.workspace_around(&cwd).unwrap_or_else(|| self.folders.workspace.clone()),
             );
         }
         found

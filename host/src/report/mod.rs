@@ -28,6 +28,9 @@ use crate::{Host, limits};
 /// As much as a main thread has, since policies and the shell's parser run on it.
 const STACK: usize = 8 * limits::MB;
 
+/// Past so many bytes, optimised policies save more time than they take to compile.
+const WORTH_OPTIMISING: u64 = 200 * limits::MB as u64;
+
 pub struct Request {
     /// Earlier events are played, and not counted.
     pub since: Option<Timestamp>,
@@ -51,6 +54,10 @@ pub fn replay_all(
     // The largest go first, so that no core is left with one at the end.
     let mut queue: Vec<_> = files.iter().map(|file| size_of(file)).enumerate().collect();
     queue.sort_by_key(|&(_, size)| Reverse(size));
+    if queue.iter().map(|(_, size)| size).sum::<u64>() > WORTH_OPTIMISING {
+        // A policy that does not compile is a finding at its first event.
+        let _ = player.host().warm();
+    }
     let next = AtomicUsize::new(0);
     let work = |player: &mut Player| {
         let taken = std::iter::from_fn(|| queue.get(next.fetch_add(1, Ordering::Relaxed)));

@@ -162,7 +162,8 @@ pub struct Player {
 }
 
 impl Player {
-    pub fn new(host: Host) -> Self {
+    pub fn new(mut host: Host) -> Self {
+        host.take_disk_as_still();
         Self { own: host.folders.clone(), host, has_moved: false }
     }
 
