@@ -48,6 +48,15 @@ const TOKENS: &[(&[&str], usize, &str)] = &[
 ];
 const PLACEHOLDERS: &[&str] =
     &["example", "xxxx", "your", "placeholder", "redacted", "dummy", "000000"];
+/// A secret follows each, after a space.
+const SCHEMES: &[&str] = &[
+    "bearer",
+    "authorization: basic",
+    "authorization: token",
+    "__password",
+    "__token",
+    "__api_key",
+];
 const SECRET_NAMES: &[&str] = &[
     "password",
     "passwd",
@@ -183,56 +192,71 @@ fn is_placeholder(token: &str) -> bool {
     PLACEHOLDERS.iter().any(|word| lower.contains(word))
 }
 
+/// Whether the text ends in the name, in any letter case and with `-` for `_`.
+fn ends_in(text: &str, name: &str) -> bool {
+    let plain = |byte: u8| if byte == b'-' { b'_' } else { byte.to_ascii_lowercase() };
+    text.len() >= name.len()
+        && text.bytes().rev().zip(name.bytes().rev()).all(|(byte, own)| plain(byte) == own)
+}
+
+fn in_value(byte: u8) -> bool {
+    !byte.is_ascii_whitespace() && !b"\"'`,;&\\".contains(&byte)
+}
+
+/// The value that follows the `=` or `:` after a name.
+fn assigned(text: &str, after: usize) -> Option<Range<usize>> {
+    let start = run_end(text, after, |byte| b" \\".contains(&byte));
+    let span = match *text.as_bytes().get(start)? {
+        quote @ (b'"' | b'\'') => {
+            start + 1..run_end(text, start + 1, |byte| byte != quote && byte != b'\n')
+        }
+        b':' | b'=' => return None,
+        _ => start..run_end(text, start, in_value),
+    };
+    Some(span).filter(|span| span.len() >= 4 && !text[span.start..].starts_with('$'))
+}
+
+fn address_password(text: &str, after: usize) -> Option<Range<usize>> {
+    let authority = &text[after..run_end(text, after, |byte| in_value(byte) && byte != b'/')];
+    Some(after + authority.find(':')? + 1..after + authority.rfind('@')?)
+        .filter(|span| !span.is_empty())
+}
+
+/// One pass, since a policy may mask some text at every call.
 fn suspects(text: &str) -> Vec<Range<usize>> {
-    let lower = text.to_ascii_lowercase().replace('-', "_");
-    let in_value = |byte: u8| !byte.is_ascii_whitespace() && !b"\"'`,;&\\".contains(&byte);
-    let mut spans = Vec::new();
-    let mut add = |find: &str, within: &str, value: &dyn Fn(usize) -> Option<Range<usize>>| {
-        let mut done = 0;
-        for (at, _) in within.match_indices(find) {
-            if let Some(span) = (at >= done).then(|| value(at + find.len())).flatten() {
-                done = span.end;
-                spans.push(span);
-            }
+    // Where the last value of each sign ended. To look within it again would take quadratic time.
+    let (mut spans, mut done) = (Vec::new(), Vec::<(&str, usize)>::new());
+    let mut add = |sign: &'static str, at: usize, value: &dyn Fn() -> Option<Range<usize>>| {
+        let is_done = done.iter().any(|&(other, end)| other == sign && at < end);
+        if let Some(span) = (!is_done).then(value).flatten() {
+            done.retain(|&(other, _)| other != sign);
+            done.push((sign, span.end));
+            spans.push(span);
         }
     };
-    add("eyJ", text, &|after| {
-        let end = run_end(text, after, |byte| is_token_byte(byte) || byte == b'.');
-        Some(after - 3..end).filter(|span| span.len() >= SHORTEST)
-    });
-    add("://", text, &|after| {
-        let authority = &text[after..run_end(text, after, |byte| in_value(byte) && byte != b'/')];
-        Some(after + authority.find(':')? + 1..after + authority.rfind('@')?)
-            .filter(|span| !span.is_empty())
-    });
-    for scheme in [
-        "bearer ",
-        "authorization: basic ",
-        "authorization: token ",
-        "__password ",
-        "__token ",
-        "__api_key ",
-    ] {
-        add(scheme, &lower, &|after| {
-            Some(after..run_end(text, after, in_value)).filter(|span| span.len() >= 6)
-        });
-    }
-    for name in SECRET_NAMES {
-        add(name, &lower, &|after| {
-            let value = text[after..]
-                .trim_start_matches(['"', '\'', '\\', ' '])
-                .strip_prefix(['=', ':'])?;
-            let value = value.trim_start_matches([' ', '\\']);
-            let start = text.len() - value.len();
-            let span = match value.bytes().next()? {
-                quote @ (b'"' | b'\'') => {
-                    start + 1..run_end(text, start + 1, |byte| byte != quote && byte != b'\n')
+    for (at, byte) in text.bytes().enumerate() {
+        match byte {
+            b'J' if text[..at].ends_with("ey") => add("eyJ", at - 2, &|| {
+                let end = run_end(text, at, |byte| is_token_byte(byte) || byte == b'.');
+                Some(at - 2..end).filter(|span| span.len() >= SHORTEST)
+            }),
+            b' ' => {
+                for scheme in SCHEMES.iter().filter(|scheme| ends_in(&text[..at], scheme)) {
+                    let value = || Some(at + 1..run_end(text, at + 1, in_value));
+                    add(scheme, at - scheme.len(), &|| value().filter(|span| span.len() >= 6));
                 }
-                b':' | b'=' => return None,
-                _ => start..run_end(text, start, in_value),
-            };
-            Some(span).filter(|span| span.len() >= 4 && !text[span.start..].starts_with('$'))
-        });
+            }
+            b'=' | b':' => {
+                if text[at..].starts_with("://") {
+                    add("://", at, &|| address_password(text, at + "://".len()));
+                }
+                let before = text[..at].trim_end_matches(['"', '\'', '\\', ' ']);
+                for name in SECRET_NAMES.iter().filter(|name| ends_in(before, name)) {
+                    add(name, before.len() - name.len(), &|| assigned(text, at + 1));
+                }
+            }
+            _ => {}
+        }
     }
     spans
 }
