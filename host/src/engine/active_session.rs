@@ -1,15 +1,16 @@
 //! An agent's session while one event or command holds its lock, and the calls into policies made in it.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anyhow::Context;
 use jiff::Timestamp;
-use serde_json::json;
+use serde::Serialize;
 
 use super::{Host, Memory};
-use crate::config::{Mode, Policy};
+use crate::config::{Level, Mode, Policy};
 use crate::events::path::{self, Base};
 use crate::events::{Origin, Question};
 use crate::limits;
@@ -67,6 +68,15 @@ impl Default for CallOptions {
             is_command: false,
         }
     }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct ContextExtra<'a> {
+    levels: &'a BTreeMap<String, Level>,
+    replay: bool,
+    own_dir: String,
+    can_rewrite: bool,
 }
 
 pub struct Done<T> {
@@ -171,9 +181,17 @@ impl ActiveSession<'_> {
         Base { cwd: &self.cwd, home: &self.host.folders.home }
     }
 
-    fn context(&self, policy: &Policy, options: &CallOptions) -> wit::Context {
+    fn context(&self, policy: &Policy, options: &CallOptions, own_dir: &Path) -> wit::Context {
         let (folders, origin) = (&self.host.folders, self.origin);
         let variable = |name: &str| std::env::var(name).ok();
+        let extra = ContextExtra {
+            levels: &policy.rules,
+            replay: self.host.options.replay,
+            own_dir: path::text(own_dir),
+            can_rewrite: origin.can_rewrite
+                && policy.grants.rewrite
+                && policy.mode == Mode::Enforce,
+        };
         wit::Context {
             harness: self.host.options.harness_name().to_owned(),
             session: origin
@@ -201,13 +219,7 @@ impl ActiveSession<'_> {
             turn: self.turn,
             interactive: origin.interactive,
             settings: policy.settings.clone(),
-            extra: json!({
-                "levels": policy.rules,
-                "replay": self.host.options.replay,
-                "ownDir": path::text(&folders.own_dir(&policy.name)),
-                "canRewrite": origin.can_rewrite && policy.grants.rewrite && policy.mode == Mode::Enforce,
-            })
-            .to_string(),
+            extra: serde_json::to_string(&extra).unwrap_or_default(),
         }
     }
 
@@ -218,7 +230,9 @@ impl ActiveSession<'_> {
         options: &CallOptions,
         hook: &impl Hook<T>,
     ) -> Result<(T, Staged), Failure> {
-        let (host, cx) = (self.host, self.context(policy, options));
+        let (host, name) = (self.host, &policy.name);
+        let own = host.once(|seen| &mut seen.own_dirs, name, || host.folders.own_dir(name));
+        let cx = self.context(policy, options, &own);
         let acts = policy.mode == Mode::Enforce && !options.dry_run && !self.is_repeat;
         let state = self
             .stored
@@ -226,10 +240,7 @@ impl ActiveSession<'_> {
             .states
             .get(&policy.name)
             .filter(|(saved_by, _)| *saved_by == policy.source.sha256);
-        let (mut view, own) = (
-            View::new(host.memory().overlay.clone(), cx.unix_ms),
-            host.folders.own_dir(&policy.name),
-        );
+        let mut view = View::new(host.memory().overlay.clone(), cx.unix_ms);
         view.hidden = host.options.replay.then(|| own.clone());
         let named = ExtraPaths { own: Some(own), ..options.named.clone() };
         let surroundings = Surroundings {

@@ -93,8 +93,9 @@ impl ActiveSession<'_> {
         done: Done<wit::Verdict>,
     ) -> Verdict {
         let said = done.value;
-        let output =
-            wit::output(&said).filter(|_| policy.grants.rewrite && event.origin.can_rewrite);
+        let output = (policy.grants.rewrite && event.origin.can_rewrite)
+            .then(|| wit::output(&said))
+            .flatten();
         let mut findings: Vec<Finding> =
             said.findings.into_iter().map(|found| wit::finding(&policy.name, found)).collect();
         let alarmed = findings.iter().any(Finding::is_alarm);

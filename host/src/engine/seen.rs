@@ -18,8 +18,8 @@ pub struct Seen {
     /// Where a path leads, without and with a link at its end followed.
     pub real_paths: [Answers<Option<PathBuf>>; 2],
     pub workspaces: Answers<Option<PathBuf>>,
-    /// Whether a file matches.
-    pub globs: Answers<bool>,
+    /// By the policy's name.
+    pub own_dirs: Answers<PathBuf>,
 }
 
 impl Host {

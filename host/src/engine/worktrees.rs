@@ -33,14 +33,17 @@ impl Host {
     }
 
     /// The event's call. A path that reaches the project through a link is also given as the project knows it.
-    pub(super) fn describe(&self, event: &Event) -> Option<Call> {
+    pub(crate) fn describe(&self, event: &Event) -> Option<Call> {
         let ((tool, input), cwd) = (event.kind.tool()?, self.cwd_of(event.origin.cwd.as_deref()));
         let base = Base { cwd: &cwd, home: &self.folders.home };
         let mut call = Call::describe_knowing(tool, input, base, &self.shell);
         let mut view = View::default();
         call.effects.follow_links(
             |path, follows_last| {
-                let find = || if follows_last { view.resolve(path) } else { view.resolve_folder_of(path) }.ok();
+                let find = || {
+                    if follows_last { view.resolve(path) } else { view.resolve_folder_of(path) }
+                        .ok()
+                };
                 self.once(|seen| &mut seen.real_paths[usize::from(follows_last)], path, find)
             },
             |path| self.workspace_around(path).is_some(),

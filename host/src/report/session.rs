@@ -12,7 +12,6 @@ use super::kind::{self, Kind};
 use super::loops::{Loop, Loops, Step};
 use super::stops::{StopCounts, Stops};
 use super::strip::{Stretch, Strip};
-use crate::events::path::Base;
 use crate::events::{Decision, Event, EventKind, Finding, Verdict};
 use crate::harnesses::transcript::Tokens;
 use crate::harnesses::transcript::calls::Calls;
@@ -203,9 +202,9 @@ impl Tally<'_> {
             }
             EventKind::AgentStop { .. } => self.stops.stop(is_counted),
             EventKind::ToolResult(ended) => {
-                let folders = &player.host().folders;
-                let cwd = event.origin.cwd.as_deref().unwrap_or(&folders.workspace);
-                self.stops.follow(ended, Base { cwd, home: &folders.home }, &folders.workspace);
+                if let Some(call) = player.host().describe(event) {
+                    self.stops.follow(ended, &call.effects, player.workspace());
+                }
                 result = Some(ended);
             }
             _ => {}

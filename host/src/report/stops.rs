@@ -7,9 +7,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use crate::events::ToolResult;
-use crate::events::call::{Call, ToolKind};
-use crate::events::effects::Invocation;
-use crate::events::path::Base;
+use crate::events::effects::{Effects, Invocation};
 
 /// Programs that only look at files, change them or keep them.
 const NO_CHECKS: &str = "[ ag apply_patch awk basename cat cd chmod cp cut date diff dirname du echo \
@@ -46,15 +44,10 @@ fn is_code(file: &Path, workspace: &Path) -> bool {
 }
 
 impl Stops {
-    pub fn follow(&mut self, result: &ToolResult, base: Base, workspace: &Path) {
-        let kind = ToolKind::of(&result.tool);
-        if !matches!(kind, ToolKind::Shell | ToolKind::Edit | ToolKind::Write) {
-            return;
-        }
-        let effects = Call::describe(&result.tool, &result.input, base).effects;
+    pub fn follow(&mut self, result: &ToolResult, effects: &Effects, workspace: &Path) {
         let mut written = effects.writes.iter().filter(|file| !effects.removes.contains(file));
         let edits = result.failed() != Some(true) && written.any(|file| is_code(file, workspace));
-        let checks = effects.invocations.iter().any(may_check);
+        let checks = (edits || self.is_unchecked) && effects.invocations.iter().any(may_check);
         self.has_edited |= edits;
         self.is_unchecked = !checks && (edits || self.is_unchecked);
     }

@@ -3,7 +3,6 @@ mod screen;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -22,7 +21,8 @@ use crate::report::summary::{Summary, Unreadable};
 use crate::report::{self, Request, page};
 use crate::store::{Folders, disk};
 
-const PROGRESS_AFTER: Duration = Duration::from_millis(500);
+/// Fewer bytes are done before anyone would look at a bar.
+const LONG_WORK: u64 = 20_000_000;
 
 /// Add up what the policies make of past sessions
 ///
@@ -67,17 +67,9 @@ impl Report {
         found.warnings.iter().for_each(|warning| output::warn(warning));
 
         let mut player = Player::new(host);
-        let bar = ProgressBar::new(found.sessions.iter().map(|file| report::size_of(file)).sum())
-            .with_style(ProgressStyle::with_template(
-                "{wide_bar} {decimal_bytes} of {decimal_total_bytes}",
-            )?);
-        let done = AtomicU64::new(0);
-        let reports = report::replay_all(&mut player, &found.sessions, &request, &|bytes| {
-            let done = done.fetch_add(bytes, Ordering::Relaxed) + bytes;
-            if bar.elapsed() > PROGRESS_AFTER {
-                bar.set_position(done);
-            }
-        });
+        let bar = progress_bar(found.sessions.iter().map(|file| report::size_of(file)).sum())?;
+        let reports =
+            report::replay_all(&mut player, &found.sessions, &request, &|bytes| bar.inc(bytes));
         bar.finish_and_clear();
         let mut summary = Summary::new(reports?, player.host(), &dormant, &request);
         let faults =
@@ -174,6 +166,17 @@ impl Report {
         });
         next
     }
+}
+
+fn progress_bar(bytes: u64) -> Result<ProgressBar> {
+    if bytes < LONG_WORK {
+        return Ok(ProgressBar::hidden());
+    }
+    let template = "{elapsed} {wide_bar} {decimal_bytes} of {decimal_total_bytes}";
+    let bar = ProgressBar::new(bytes).with_style(ProgressStyle::with_template(template)?);
+    // The clock runs on while policies compile, or one large file is read.
+    bar.enable_steady_tick(Duration::from_millis(250));
+    Ok(bar)
 }
 
 /// Where the page goes. It is tried before the work, so that a fault is known at once.

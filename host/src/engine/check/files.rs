@@ -212,7 +212,7 @@ impl ActiveSession<'_> {
         event: &Event,
         call: &Call,
     ) -> Verdict {
-        if call.effects.writes.is_empty() {
+        if call.effects.writes.is_empty() || policy.routes.checks.is_empty() {
             return Verdict::default();
         }
         let selects = self.host.selector(policy);

@@ -47,8 +47,8 @@ impl From<Keep> for Parser {
 }
 
 impl Parser {
-    pub fn parse(&self, line: &str) -> Option<Value> {
-        let mut json = serde_json::Deserializer::from_str(line);
+    pub fn parse(&self, line: &[u8]) -> Option<Value> {
+        let mut json = serde_json::Deserializer::from_str(str::from_utf8(line).ok()?);
         self.deserialize(&mut json).ok().filter(|_| json.end().is_ok())
     }
 }

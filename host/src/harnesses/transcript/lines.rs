@@ -20,7 +20,7 @@ pub enum Lines {
 
 impl Lines {
     pub fn new(source: Box<dyn Read>) -> io::Result<Self> {
-        let mut source = BufReader::with_capacity(1 << 16, source);
+        let mut source = BufReader::with_capacity(1 << 18, source);
         Ok(match source.fill_buf()?.starts_with(b"{\"") {
             true => Self::Plain { source, number: 0, line: Vec::new() },
             false => Self::Other(Box::new(JsonLines::new(source).or_document())),
@@ -33,6 +33,15 @@ impl Lines {
             Self::Other(lines) => return lines.next().transpose(),
         };
         loop {
+            // Most lines lie whole in the buffer, and are parsed there.
+            let buffer = source.buffer();
+            if let Some(end) = memchr::memchr(b'\n', buffer)
+                && let Some(value) = parser.parse(&buffer[..end])
+            {
+                source.consume(end + 1);
+                *number += 1;
+                return Ok(Some(Line { number: *number, value: Ok(value) }));
+            }
             line.clear();
             line.shrink_to(limits::MB);
             if source.by_ref().take(limits::EVENT as u64 + 1).read_until(b'\n', line)? == 0 {
@@ -41,7 +50,7 @@ impl Lines {
             *number += 1;
             if line.len() > limits::EVENT && !line.ends_with(b"\n") {
                 source.skip_until(b'\n')?;
-            } else if let Some(value) = str::from_utf8(line).ok().and_then(|it| parser.parse(it)) {
+            } else if let Some(value) = parser.parse(line) {
                 return Ok(Some(Line { number: *number, value: Ok(value) }));
             }
             // The usual reader mends the line, passes over it, or says what is wrong with it.

@@ -148,7 +148,9 @@ impl Recording {
     }
 
     pub fn set_cwd(&mut self, cwd: &Value) {
-        if let Some(cwd) = cwd.as_str() {
+        let is_new =
+            |cwd: &&str| self.origin.cwd.as_ref().is_none_or(|old| old.as_os_str() != *cwd);
+        if let Some(cwd) = cwd.as_str().filter(is_new) {
             self.first_cwd.get_or_insert_with(|| cwd.into());
             self.origin.cwd = Some(cwd.into());
         }

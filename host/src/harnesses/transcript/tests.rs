@@ -74,7 +74,9 @@ fn replayed(text: &str, is_whole: bool) -> (Vec<Event>, Tokens) {
     let (mut reader, mut events) = (Reader::default(), Vec::new());
     for line in text.lines() {
         let parser = if is_whole { &Parser::All } else { &reader.parser };
-        events.extend(parser.parse(line).and_then(|it| reader.read(it).ok()).unwrap_or_default());
+        events.extend(
+            parser.parse(line.as_bytes()).and_then(|it| reader.read(it).ok()).unwrap_or_default(),
+        );
     }
     events.extend(reader.finish());
     (events, reader.recording.spent)
