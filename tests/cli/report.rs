@@ -63,7 +63,8 @@ fn the_totals_are_those_of_run() {
     let folders =
         ["examples/sessions", "tests/cli/fixtures/transcripts", "tests/cli/fixtures/drift"];
     let folders = folders.map(|it| repository(it).display().to_string());
-    let folders = folders.each_ref().map(String::as_str);
+    project.write("idle.jsonl", r#"{"type": "queue-operation"}"#);
+    let folders: Vec<&str> = folders.iter().map(String::as_str).chain(["idle.jsonl"]).collect();
     project.write(".harness/house-rules.toml", "[rule.no-tsc]\ncommand = \"tsc\"\n");
     let compare = || {
         let verdicts = project.run(&[&["run", "--json"], &folders[..]].concat()).ok().json_lines();

@@ -189,15 +189,18 @@ impl Summary {
         request: &Request,
     ) -> Self {
         let mut summary = Self::default();
-        summary.unreadable.extend(reports.iter_mut().filter_map(|report| {
-            let (lines, error) = report.faults.take()?;
-            Some(Unreadable {
-                file: Some(report.file.to_string_lossy().into_owned()),
+        reports.retain_mut(|report| {
+            // As for `run`, a sound transcript with no event is a session.
+            let is_session =
+                report.events > 0 || (report.faults.is_none() && request.since.is_none());
+            let file = Some(report.file.to_string_lossy().into_owned());
+            summary.unreadable.extend(report.faults.take().map(|(lines, error)| Unreadable {
+                file,
                 lines,
                 error,
-            })
-        }));
-        reports.retain(|report| report.events > 0);
+            }));
+            is_session
+        });
         reports.sort_by_key(|report| Reverse((report.weight(), report.span)));
         let (mut rules, mut weeks) = (BTreeMap::new(), BTreeMap::<Date, ByKind>::new());
         for report in &reports {
