@@ -37,11 +37,11 @@ impl Host {
 
     fn handle_where_it_acts(&mut self, event: &Event) -> Verdict {
         let call = self.describe(event);
-        let mut workspaces = self.workspaces_of(event, call.as_ref());
+        let mut workspaces = self.workspaces_of(event, call.as_deref());
         let origin =
             &Origin { cwd: Some(self.cwd_of(event.origin.cwd.as_deref())), ..event.origin.clone() };
         let mut verdict = self.in_workspace(workspaces.remove(0), |host| {
-            host.in_session(origin, |session| session.handle_once(event, call.as_ref()))
+            host.in_session(origin, |session| session.handle_once(event, call.as_deref()))
         });
         // The call has been counted, and any other workspace that it touches may still refuse it.
         for workspace in
@@ -49,7 +49,7 @@ impl Host {
         {
             if verdict.decision <= Decision::Ask {
                 let other = self.in_workspace(workspace, |host| {
-                    host.in_session(origin, |session| session.decide_only(event, call.as_ref()))
+                    host.in_session(origin, |session| session.decide_only(event, call.as_deref()))
                 });
                 if other.reason != verdict.reason {
                     verdict.merge(other);

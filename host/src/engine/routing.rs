@@ -8,6 +8,7 @@ use crate::config::Policy;
 use crate::events::call::Call;
 use crate::events::{EventKind, matching};
 use crate::sandbox::glob::Glob;
+use crate::sandbox::stage::Overlay;
 
 pub struct Topic<'a> {
     kind: &'a EventKind,
@@ -57,10 +58,14 @@ impl<'a> Topic<'a> {
 impl Host {
     fn any_exists(&self, policy: &Policy, globs: &[String]) -> bool {
         let exists = |text: &String| {
-            let glob = Glob::of_policy(text, &self.folders, &policy.name);
+            let glob = || Glob::of_policy(text, &self.folders, &policy.name);
             let is_hidden = self.options.replay && text.starts_with("$own/");
-            (!is_hidden && glob.exists())
-                || self.memory().overlay.keys().any(|path| glob.matches(path))
+            let is_laid_over = |overlay: &Overlay| {
+                let glob = (!overlay.is_empty()).then(glob);
+                glob.is_some_and(|glob| overlay.keys().any(|path| glob.matches(path)))
+            };
+            (!is_hidden && self.once(|seen| &mut seen.globs, text, || glob().exists()))
+                || is_laid_over(&self.memory().overlay)
         };
         globs.is_empty() || globs.iter().any(exists)
     }

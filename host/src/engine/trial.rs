@@ -35,7 +35,7 @@ impl Host {
     /// `None` where the policy would not be given the event.
     fn try_event(&self, policy: &Policy, event: &Event) -> Option<Result<(), String>> {
         let call = self.describe(event);
-        if !self.wants(policy, &Topic::new(&event.kind, call.as_ref())) {
+        if !self.wants(policy, &Topic::new(&event.kind, call.as_deref())) {
             return None;
         }
         let call = call.map(|call| wit::tool_call(String::new(), &call, Some(0), &Past::default()));

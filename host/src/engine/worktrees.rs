@@ -33,7 +33,7 @@ impl Host {
     }
 
     /// The event's call. A path that reaches the project through a link is also given as the project knows it.
-    pub(crate) fn describe(&self, event: &Event) -> Option<Call> {
+    pub(super) fn describe_anew(&self, event: &Event) -> Option<Call> {
         let ((tool, input), cwd) = (event.kind.tool()?, self.cwd_of(event.origin.cwd.as_deref()));
         let base = Base { cwd: &cwd, home: &self.folders.home };
         let mut call = Call::describe_knowing(tool, input, base, &self.shell);

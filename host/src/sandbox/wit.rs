@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, ensure};
-use serde_json::{Value, json};
+use serde_json::Value;
 use strum::VariantNames;
 use wasmtime::component::{Component, ComponentType, Lower};
 
@@ -82,18 +82,30 @@ pub fn output(verdict: &Verdict) -> Option<String> {
     serde_json::from_value(extra(&verdict.extra, "output")).ok()
 }
 
+#[derive(serde::Serialize)]
+#[serde(rename_all = "camelCase")]
+struct CallExtra<'a> {
+    removes: Vec<String>,
+    unread: bool,
+    reply: Option<u32>,
+    started_unix_ms: Option<i64>,
+    refused: bool,
+    status_hidden: bool,
+    details: Vec<&'a events::effects::Details>,
+}
+
 pub fn tool_call(id: String, call: &Call, reply: Option<u32>, past: &Past) -> ToolCall {
     let texts = |paths: &[PathBuf]| paths.iter().map(|path| text(path)).collect::<Vec<_>>();
     let effects = &call.effects;
-    let extra = json!({
-        "removes": texts(&effects.removes),
-        "unread": effects.unread,
-        "reply": reply,
-        "startedUnixMs": past.started_ms,
-        "refused": past.was_refused,
-        "statusHidden": effects.status_hidden,
-        "details": effects.invocations.iter().map(|run| &run.details).collect::<Vec<_>>(),
-    });
+    let extra = CallExtra {
+        removes: texts(&effects.removes),
+        unread: effects.unread,
+        reply,
+        started_unix_ms: past.started_ms,
+        refused: past.was_refused,
+        status_hidden: effects.status_hidden,
+        details: effects.invocations.iter().map(|run| &run.details).collect(),
+    };
     ToolCall {
         id,
         name: call.name.clone(),
@@ -117,7 +129,7 @@ pub fn tool_call(id: String, call: &Call, reply: Option<u32>, past: &Past) -> To
             .collect(),
         reads: texts(&effects.reads),
         writes: texts(&effects.writes),
-        extra: extra.to_string(),
+        extra: serde_json::to_string(&extra).unwrap_or_default(),
     }
 }
 
