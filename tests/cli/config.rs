@@ -251,7 +251,7 @@ fn comments_and_trailing_commas_are_read() {
 fn a_name_is_suggested_only_when_it_is_near() {
     let project = Project::new();
     project.run(&["gatse", "status"]).fails_with("did you mean `gates`?");
-    for far in ["knit", "deploy"] {
+    for far in ["knot", "deploy"] {
         assert!(!project.run(&[far]).fails_with(far).stderr.contains("did you mean"), "{far}");
     }
 }

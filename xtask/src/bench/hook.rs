@@ -15,13 +15,17 @@ const ROUNDS: usize = 1000;
 
 /// A passing test run with 2 kB of output. Each is a new call, so none is dropped as a repeat.
 pub fn payload(workspace: &Path, number: usize) -> String {
+    result_of("cargo test", workspace, number)
+}
+
+fn result_of(program: &str, workspace: &Path, number: usize) -> String {
     let output: String = (0..40)
         .map(|line| format!("test parser::case_{number}::reads_line_{line} ... ok\n"))
         .collect();
     json!({
         "session_id": "bench", "cwd": workspace, "hook_event_name": "PostToolUse", "permission_mode": "default",
         "tool_name": "Bash", "tool_use_id": format!("toolu_{number}"),
-        "tool_input": {"command": format!("cargo test case_{number} 2>&1 | tail -n 40")},
+        "tool_input": {"command": format!("{program} case_{number} 2>&1 | tail -n 40")},
         "tool_response": {"stdout": output, "stderr": "", "interrupted": false},
     })
     .to_string()
@@ -43,25 +47,30 @@ pub fn feed(command: &mut Command, input: Option<&String>) -> Result<String> {
 
 pub fn latency(binary: &Path) -> Result<()> {
     let scratch = Scratch::with_all_policies(binary)?;
-    let payloads: Vec<String> =
-        (0..ROUNDS + 2).map(|number| payload(&scratch.workspace, number)).collect();
-    let (mut for_hook, mut for_cat) = (payloads.iter(), payloads.iter());
-    // By its full path, as a search of PATH would slow the floor down.
-    let (mut hook, mut cat) = (scratch.host(&["hook", "claude"]), scratch.program("/bin/cat"));
-    let [hook, cat] = paired(
-        ROUNDS,
-        [&mut || feed(&mut hook, for_hook.next()).map(drop), &mut || {
-            feed(&mut cat, for_cat.next()).map(drop)
-        }],
-    )?;
-    println!(
-        "hook claude: median {hook:.2?}, {:.2} times the {cat:.2?} of cat, over {ROUNDS} rounds",
-        hook.div_duration_f64(cat)
-    );
+    // After an unknown script, house-rules asks git whether it has made the required check due.
+    let lines = [("the check", "cargo test"), ("a search", "grep -r"), ("a script", "node fix.js")];
+    for (at, (what, program)) in lines.into_iter().enumerate() {
+        let numbers = at * (ROUNDS + 1)..(at + 1) * (ROUNDS + 1);
+        let payloads: Vec<String> =
+            numbers.map(|number| result_of(program, &scratch.workspace, number)).collect();
+        let (mut for_hook, mut for_cat) = (payloads.iter(), payloads.iter());
+        // By its full path, as a search of PATH would slow the floor down.
+        let (mut hook, mut cat) = (scratch.host(&["hook", "claude"]), scratch.program("/bin/cat"));
+        let [hook, cat] = paired(
+            ROUNDS,
+            [&mut || feed(&mut hook, for_hook.next()).map(drop), &mut || {
+                feed(&mut cat, for_cat.next()).map(drop)
+            }],
+        )?;
+        println!(
+            "after {what}: median {hook:.2?}, {:.2} times the {cat:.2?} of cat, over {ROUNDS} rounds",
+            hook.div_duration_f64(cat)
+        );
+    }
 
     let mut measured = scratch.program("time");
     measured.args(["-f", "%M"]).arg(binary).args(["hook", "claude"]);
-    let kilobytes: f64 = feed(&mut measured, for_hook.next())
+    let kilobytes: f64 = feed(&mut measured, Some(&payload(&scratch.workspace, usize::MAX)))
         .context("peak memory needs GNU time")?
         .trim()
         .parse()?;
