@@ -17,6 +17,9 @@ inputs:
   deny-warnings:
     description: Fail on a warning too.
     default: "false"
+  fetch-sets:
+    description: First fetch, and trust, the shared sets that the project extends.
+    default: "false"
   download-url:
     description: The folder that has the archive and SHA256SUMS, for when harness-host is not on PATH. By default, this action's own release.
     default: ""
@@ -32,5 +35,6 @@ runs:
         INPUT_CONFIG: ${{ inputs.config }}
         INPUT_ALLOW_EMPTY: ${{ inputs.allow-empty }}
         INPUT_DENY_WARNINGS: ${{ inputs.deny-warnings }}
+        INPUT_FETCH_SETS: ${{ inputs.fetch-sets }}
         INPUT_DOWNLOAD_URL: ${{ inputs.download-url }}
       run: bash "$GITHUB_ACTION_PATH/packaging/action/check.sh"

@@ -40,16 +40,16 @@ download() {
 
 arguments=(check --format github)
 
-add_flag() {
+is_set() {
   case $2 in
-    true | True | TRUE) arguments+=("--$1") ;;
-    false | False | FALSE | '') ;;
+    true | True | TRUE) return 0 ;;
+    false | False | FALSE | '') return 1 ;;
     *) fail "$1 must be true or false, not '$2'" ;;
   esac
 }
 
-add_flag allow-empty "$INPUT_ALLOW_EMPTY"
-add_flag deny-warnings "$INPUT_DENY_WARNINGS"
+if is_set allow-empty "$INPUT_ALLOW_EMPTY"; then arguments+=(--allow-empty); fi
+if is_set deny-warnings "$INPUT_DENY_WARNINGS"; then arguments+=(--deny-warnings); fi
 [[ -z $INPUT_CONFIG ]] || arguments+=("--config=$INPUT_CONFIG")
 arguments+=(--)
 while read -r path; do
@@ -57,4 +57,5 @@ while read -r path; do
 done <<<"${INPUT_PATHS//$'\r'/}"
 
 command -v harness-host >/dev/null || download
+if is_set fetch-sets "$INPUT_FETCH_SETS"; then harness-host extend --update --yes; fi
 exec harness-host "${arguments[@]}"

@@ -186,9 +186,9 @@ fn an_unrelated_call_does_not_start_the_policy() {
     let write =
         json!({"type": "tool_call", "tool": "write", "input": {"path": "a.md", "content": ""}});
     project.replay(&[shell("cat README.md > out.txt"), write]);
-    assert_eq!(cached(&project.cache, "cwasm").len(), 0);
+    assert_eq!(cached(&project.cache, "quick").len(), 0);
     project.replay(&[shell("rm FOLDER/*")]);
-    assert_eq!(cached(&project.cache, "cwasm").len(), 1);
+    assert_eq!(cached(&project.cache, "quick").len(), 1);
 }
 
 #[test]

@@ -7,9 +7,11 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::install::tree;
+use crate::shared::{Source, forbid};
 use crate::support::{BINARY, Output, Project, probe, repository, rules};
 
 const ALL: [&str; 7] = ["pi", "claude", "codex", "copilot", "gemini", "opencode", "cursor"];
+const CONFIG: &str = ".harness/config.json";
 const RULES: &str = ".harness/house-rules.toml";
 
 fn files(project: &Project) -> Vec<PathBuf> {
@@ -252,4 +254,92 @@ fn without_the_program_only_a_sessions_start_says_so() {
             }
         }
     }
+}
+
+#[test]
+fn what_it_writes_is_the_same_whoever_runs_it_and_however_often() {
+    let (plain, personal) = (Project::new(), Project::new());
+    init(&plain, &[]);
+    personal.configure(json!({"policies": {"safety": {}, "pipeline": {"mode": "off"}}}));
+    for _ in 0..2 {
+        init(&personal, &[]);
+        assert_eq!(personal.read(CONFIG), plain.read(CONFIG));
+        fs::remove_dir_all(personal.root.join(".harness")).unwrap();
+    }
+    let teammate = Project::new();
+    teammate.write(CONFIG, plain.read(CONFIG));
+    assert_eq!(on(&teammate), on(&plain));
+}
+
+#[test]
+fn its_defaults_give_way_to_a_shared_set_and_are_not_loosened_without_trust() {
+    let (project, source) = (Project::new(), Source::forbidding(&["npm"]));
+    init(&project, &[]);
+    let written = project.read(CONFIG);
+    let warning = || project.run(&["policy", "list"]).ok().stderr;
+    project.write(CONFIG, written.replace("\"paths\": false", "\"paths\": true"));
+    assert!(on(&project).contains(&"paths") && warning().is_empty(), "{}", warning());
+    for looser in [
+        written.replace("\"safety\": true", "\"safety\": false"),
+        written.replacen('{', r#"{"policies": {"safety": {"mode": "off"}},"#, 1),
+    ] {
+        project.write(CONFIG, looser);
+        assert!(on(&project).contains(&"safety") && warning().contains("harness-host trust"));
+    }
+    project.write(CONFIG, written.replace("paths", "path"));
+    project.run(&["policy", "list"]).fails_with("did you mean `paths`?");
+
+    project.write(CONFIG, written);
+    source.publish(CONFIG, r#"{"policies": {"pipeline": {}, "safety": {"mode": "off"}}}"#);
+    project.run(&["extend", &source.url, "--rev", "main", "--yes"]).ok();
+    assert_eq!(on(&project), ["drift", "skill-lint", "pipeline", "house-rules"]);
+}
+
+fn with_a_worktree() -> (Project, PathBuf) {
+    let project = Project::new();
+    git(&project, "init -q");
+    git(&project, "commit -qm Start --allow-empty");
+    git(&project, "worktree add -q ../other");
+    let other = project.root.with_file_name("other");
+    (project, other)
+}
+
+#[test]
+fn in_a_worktree_it_hides_no_rule_of_the_main_one() {
+    let (mut project, other) = with_a_worktree();
+    project.write(RULES, forbid(&["yarn"]));
+    project.root = other;
+    init(&project, &[]);
+    assert!(project.run(&["house-rules", "try", "yarn"]).stdout.contains("no-yarn"));
+}
+
+#[test]
+fn a_local_set_up_stays_hidden_behind_a_link_and_in_each_worktree() {
+    let (mut project, other) = with_a_worktree();
+    project.write(".agents/skills/README.md", "");
+    fs::create_dir(project.root.join(".claude")).unwrap();
+    std::os::unix::fs::symlink("../.agents/skills", project.root.join(".claude/skills")).unwrap();
+    git(&project, "add -A");
+    git(&project, "commit -qm Link");
+    assert_eq!(init(&project, &["--local"]).stderr, "");
+    assert_eq!(on(&project), ["drift", "skill-lint", "house-rules", "safety"]);
+    project.run(&["uninstall", "claude"]).fails_with("--local");
+
+    let main = std::mem::replace(&mut project.root, other);
+    project.run(&["install", "claude", "--local"]).ok();
+    project.run(&["uninstall", "claude", "--local"]).ok();
+    project.root = main;
+    assert_eq!(git(&project, "status --porcelain"), "");
+
+    git(&project, "add --force .harness");
+    let more = ["init", "-y", "--harness", "claude", "--local", "--with", "paths"];
+    project.run(&more).fails_with("git tracks");
+}
+
+#[test]
+fn it_warns_where_git_would_keep_the_hooks_from_the_team() {
+    let project = Project::new();
+    git(&project, "init -q");
+    project.write(".gitignore", ".claude/\n");
+    assert!(init(&project, &[]).stderr.contains("git ignores"));
 }

@@ -9,6 +9,7 @@ use std::fs;
 use std::io::Write;
 use std::path::PathBuf;
 
+use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use crate::probing::with;
@@ -205,4 +206,31 @@ fn since_takes_an_age_or_a_day() {
     assert_eq!(each(&project, "command", &["--since", "7d"]), ["deploy c"]);
     assert_eq!(summary(&project, &["--since", "2020-03-05"])["calls"], 2);
     project.run(&["log", "--since", "lately"]).fails_with("give an age such as");
+}
+
+#[test]
+fn the_users_own_tokens_are_masked_and_a_refusal_shows_none() {
+    let project = ruled();
+    project.configure(json!({"policies": {"safety": {"settings": {"tokenPrefixes": ["acme_"]}}}}));
+    let line = "deploy acme_Qq81KqLm27PwRt94BvNc63HdJs50";
+    let payload = json!({"hook_event_name": "PreToolUse", "session_id": "s", "tool_name": "Bash", "tool_input": {"command": line}});
+    project.pipe(&["hook", "claude"], payload.to_string()).ok();
+    let stored = project.read(folder(&project).join("current.jsonl"));
+    assert!(stored.contains("deploy [redacted]") && !stored.contains("Qq81"), "{stored}");
+    assert!(!stored.contains("secret-in-output"), "{stored}");
+}
+
+#[test]
+fn damage_anywhere_costs_only_the_lines_that_it_touches() {
+    let project = ruled();
+    live(&project, &(0..6).map(|at| bash(&format!("deploy {at}"))).collect::<Vec<_>>());
+    let file = folder(&project).join("current.jsonl");
+    let whole = fs::read(&file).unwrap();
+    let damage = (0..whole.len(), 0..40usize, proptest::collection::vec(any::<u8>(), 0..8));
+    proptest!(ProptestConfig::with_cases(64), |((at, cut, noise) in damage)| {
+        let rest = &whole[whole.len().min(at + cut)..];
+        fs::write(&file, [&whole[..at], &noise, rest].concat()).unwrap();
+        let read = project.run(&["log", "--json"]);
+        prop_assert!(read.code <= 1 && read.stdout.lines().count() >= 5, "{read:?}");
+    });
 }

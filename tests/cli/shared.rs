@@ -298,3 +298,28 @@ fn the_frozen_copy_of_a_set_opens_with_no_repository_in_reach() {
     let refusal = verdict(&project, bash("npm install"));
     assert_eq!((rules(&refusal), text(&refusal, "notice")), (vec!["use-pnpm"], ""));
 }
+
+#[test]
+fn a_second_revision_acts_once_fetched_and_can_be_dropped_alone() {
+    let source = Source::forbidding(&["npm"]);
+    let project = extended(&source);
+    source.git(&["switch", "-qc", "trial"]);
+    source.publish(RULES, forbid(&["yarn"]));
+    project.write(CONFIG, extending(&source.url, "trial").to_string());
+    project.run(&["trust"]).ok();
+    assert!(stops(&project, "yarn"));
+
+    project.write(CONFIG, extending(&source.url, "main").to_string());
+    source.git(&["push", "-q", &source.url, ":trial"]);
+    project.run(&["extend", "--update"]).fails_with("--revoke URL --rev REV");
+    project.run(&["extend", "--revoke", &source.url, "--rev", "trial"]).ok();
+    project.run(&["extend", "--update"]).ok();
+    assert!(stops(&project, "npm i"));
+}
+
+#[test]
+fn a_token_in_place_of_a_users_name_is_never_stored() {
+    let project = Project::new();
+    let url = "http://0123456789abcdef01234567@127.0.0.1:1/rules.git";
+    project.run(&["extend", url, "--rev", "main"]).fails_with("a password or a token");
+}

@@ -79,3 +79,25 @@ fn times_hashes_and_lines() {
     assert_eq!(text::lines("\u{feff}a\r\nb").collect::<Vec<_>>(), [(3, "a"), (6, "b")]);
     assert_eq!(text::decode(b"a\n\xe9").unwrap_err().line, 2);
 }
+
+#[test]
+fn credentials_in_everyday_commands_are_masked_and_their_look_alikes_are_not() {
+    for line in [
+        "curl -u admin:hunter2 h",
+        "curl --user 'a@b.c:hunter2' h",
+        "DB_PASS=hunter2 STRIPE_KEY='hunter2' MYSQL_PWD=hunter2 run",
+        "curl -H 'Cookie: a=1; session=hunter2' h",
+        "git clone https://hunter2hunter2hunter2@h/x",
+        "npm config set //h/:_authToken hunter2",
+        "deploy acme_hunter2hunter2hunter2 `acme_hunter2…`",
+    ] {
+        let masked = secrets::mask_with(line, &["acme_".to_owned()]);
+        assert!(!masked.contains("hunter2"), "{masked}");
+    }
+    for line in [
+        "docker run -u 1000:1000 a; date -u +%H:%M:%S; curl -u me:$PW h; git push -u origin a:main",
+        "sort_key=name; cookie: Option<String>; ssh://git@h/x; cd acme_shop",
+    ] {
+        assert_eq!(secrets::mask_with(line, &["acme_".to_owned()]), line);
+    }
+}

@@ -101,6 +101,25 @@ impl<'a> Line<'a> {
             || (0..self.runs.len()).any(|index| self.is_script(index))
     }
 
+    /// Whether nothing but a command of these patterns can have changed a file.
+    pub fn runs_only(&self, patterns: &[String]) -> bool {
+        let mut scripts = (0..self.runs.len()).filter(|&at| self.is_script(at)).peekable();
+        scripts.peek().is_some()
+            && scripts.all(|at| self.is_under(at, patterns))
+            && self.call.writes.is_empty()
+            && !self.call.has_unread_parts()
+    }
+
+    /// Whether the invocation may change files that the host did not list, as `git apply FILE` does.
+    pub fn may_write_unlisted(&self, index: usize) -> bool {
+        let run = self.runs[index].0;
+        let writes = match Git::of(run) {
+            Some(git) => git.subcommand == "apply",
+            None => is_among(run.program(), PLAIN_WRITERS) && run.program() != "gh",
+        };
+        self.is_script(index) || writes && self.call.has_unread_parts()
+    }
+
     pub fn runs_git(&self, subcommands: &str) -> bool {
         let is_meant = |git: Git| is_among(git.subcommand, subcommands);
         self.call.invocations.iter().any(|run| Git::of(run).is_some_and(is_meant))

@@ -159,13 +159,18 @@ pub fn follow(
     };
 }
 
+pub fn has_passed(cx: &Context, rule: Rule, line: &Line, result: &ToolResult) -> bool {
+    let check = last_check(cx, rule, line, usize::MAX);
+    check.is_some_and(|check| outcome_of(rule, line, result, check) == Outcome::Succeeded)
+}
+
 /// Whether something that follows the check's own pipeline may have made the edit.
 fn may_edit_after(cx: &Context, rule: Rule, line: &Line, check: usize) -> bool {
     let end = (check..line.runs.len()).find(|&index| !line.runs[index].1.piped).unwrap_or(check);
     let edits = listed_edits(cx, rule, line);
     match edits.is_empty() {
         true => (end + 1..line.runs.len())
-            .any(|index| line.is_script(index) && !line.is_under(index, rule.patterns)),
+            .any(|index| line.may_write_unlisted(index) && !line.is_under(index, rule.patterns)),
         false => edits.iter().any(|(path, _)| line.writers(cx, path).iter().any(|&it| it > end)),
     }
 }

@@ -7,7 +7,7 @@ use crate::line::{Line, branch_of};
 use crate::memory::Memory;
 use crate::report::Report;
 use crate::require::{self, Due};
-use crate::settings::{Action, HouseRules, MC_READY, STOP, Trigger};
+use crate::settings::{Action, HouseRules, MC_READY, Rule, STOP, Trigger};
 use crate::waiting::waits_for_user;
 use crate::{digest, triggers};
 
@@ -85,7 +85,7 @@ impl<'a> Session<'a> {
         }
         let watched = Watched::new(cx, self.rules);
         // The agent's call that asked for a witnessed command has a result of its own.
-        let is_plain = result.witnessed || !is_worth_a_look(&watched, &line);
+        let is_plain = result.witnessed || !self.is_worth_a_look(&watched, &line, result);
         let own = if is_plain { None } else { self.look_after(&watched, &line) };
         for watch in watched.with(Trigger::Require) {
             let seen = own.iter().flatten().find(|changed| watch.covers(&changed.file));
@@ -131,6 +131,22 @@ impl<'a> Session<'a> {
             self.memory.has_let_go = !self.report.hits.is_empty();
         }
         Ok(())
+    }
+
+    /// Asking git costs more than all the rest of a hook. Where only checks are required, it adds nothing to what
+    /// an editing tool spells out, nor after a run of the check that passed or was due anyway.
+    fn is_worth_a_look(&self, watched: &Watched, line: &Line, result: &ToolResult) -> bool {
+        let call = line.call;
+        let is_known = |rule: Rule| match call.kind.as_str() {
+            "shell" => {
+                line.runs_only(rule.patterns)
+                    && (self.memory.dues.get(rule.id).is_some_and(|due| due.is_fresh)
+                        || require::has_passed(self.cx, rule, line, result))
+            }
+            kind => kind != "mcp",
+        };
+        let mut rules = watched.watches.iter().map(|watch| watch.rule);
+        line.moves_in_history() || !rules.all(|it| it.trigger == Trigger::Require && is_known(it))
     }
 
     /// The watched files that the call changed, if git was asked and told.
@@ -227,21 +243,4 @@ impl<'a> Session<'a> {
             }
         }
     }
-}
-
-/// Asking git costs more than all the rest of a hook. Where only checks are required, it adds nothing
-/// to what an editing tool spells out, and what a check writes does not make that check due.
-fn is_worth_a_look(watched: &Watched, line: &Line) -> bool {
-    let call = line.call;
-    let runs_only = |check: &[String]| {
-        let mut scripts = (0..line.runs.len()).filter(|&at| line.is_script(at)).peekable();
-        scripts.peek().is_some() && scripts.all(|at| line.is_under(at, check))
-    };
-    let is_known = |check: &[String]| match call.kind.as_str() {
-        "shell" => runs_only(check) && call.writes.is_empty() && !call.has_unread_parts(),
-        kind => kind != "mcp",
-    };
-    let mut rules = watched.watches.iter().map(|watch| watch.rule);
-    line.moves_in_history()
-        || !rules.all(|it| it.trigger == Trigger::Require && is_known(it.patterns))
 }

@@ -1,8 +1,10 @@
-use harness_policy::testing::shell;
+use harness_policy::testing::{Workspace, shell};
+use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use crate::line::Line;
 use crate::patterns::command;
+use crate::settings::HouseRules;
 use crate::waiting::waits_for_user;
 use crate::{require, validate};
 
@@ -108,5 +110,24 @@ fn runners_and_aliases_are_seen_through() {
         assert_eq!(found.len(), hits, "{pattern}: {runs}");
         let starts = command::clues(pattern).iter().any(|clue| runs.contains(clue));
         assert!(hits == 0 || starts, "{pattern}: {runs}");
+    }
+}
+
+proptest! {
+    /// Whatever is written in a rule, it is refused or can be held against a line.
+    #[test]
+    fn no_pattern_or_line_is_fatal(
+        key in proptest::sample::select(&["command", "require", "push", "edit", "read", "text", "tool"]),
+        entry in r"(git|npx|pnpm|uv run|é|[ -~]|[ |*=/{},!-]){0,12}",
+        line in r"(git|npx|pnpm|uv run|é|[ -~]|[ |*=/;-]){0,12}",
+    ) {
+        if checked(key, &entry).is_err() {
+            return Ok(());
+        }
+        let mut workspace = Workspace::<HouseRules>::with_settings(json!({"rule": {"one": {key: entry}}}));
+        for line in [&line, &entry] {
+            let verdict = workspace.tool_call(shell(line));
+            prop_assert!(verdict.findings.iter().all(|it| it.rule == "one" || it.rule == "not-applied"));
+        }
     }
 }

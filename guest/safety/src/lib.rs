@@ -50,7 +50,9 @@ impl Policy for Safety {
     }
 
     fn on_tool_result(&self, cx: &Context, result: &ToolResult) -> Result<Verdict> {
-        Ok(rules::secret_in_output(cx, self, &result.output))
+        // A refusal quotes only what the model wrote itself.
+        let output = if result.was_refused() { "" } else { &result.output };
+        Ok(rules::secret_in_output(cx, self, output))
     }
 }
 

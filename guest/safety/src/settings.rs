@@ -35,6 +35,7 @@ pub struct Safety {
     /// Globs of the names of variables that hold none.
     pub public_variables: Vec<String>,
     /// How further tokens begin. One is masked if it is at least 20 characters long.
+    #[schemars(extend("format" = "token-prefixes"))]
     pub token_prefixes: Vec<String>,
 }
 

@@ -8,7 +8,7 @@ use crate::{
 
 /// A policy. The type is its own settings, read from the configuration for each call.
 ///
-/// Every call runs in a fresh instance, so memory goes through [`state`](crate::state). A hook is
+/// No `static` can be counted on to last, so memory goes through [`state`](crate::state). A hook is
 /// called only when the [manifest](Policy::manifest) subscribes to its event. An error from a hook
 /// drops what it staged and is reported as `policy-failed`.
 #[expect(unused_variables, reason = "the defaults name their arguments for the documentation")]

@@ -82,7 +82,7 @@ pub fn run_if_shadowed(arguments: &[std::ffi::OsString]) -> Option<Result<ExitCo
     }
     let global = with_later_flags(&Global::default(), &words);
     let at = (0..words.len()).find(|&at| command_words(&words[..=at])[0] == name)?;
-    let host = crate::Host::open(global.options()).ok()?;
+    let host = crate::Host::open(global.options().replay()).ok()?;
     host.has_command(name, command).then(|| run(&global, &words[at..]))
 }
 

@@ -25,18 +25,19 @@ use crate::text::printable;
 /// The pinned copy acts in every project of yours that extends the same URL and revision, also offline, until you
 /// run `extend --update`. You are asked before a set brings more than house rules. An agent cannot run this.
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("source").args(["url", "revoke"]))]
 pub struct Extend {
     /// The repository, as `git clone` takes it
     #[arg(required_unless_present_any = ["update", "revoke"], requires = "rev")]
     url: Option<String>,
     /// A branch, a tag or a commit
-    #[arg(long, requires = "url")]
+    #[arg(long, requires = "source")]
     rev: Option<String>,
     /// Fetch all your sets again, and any that this project lacks, and show what changes
     #[arg(long, conflicts_with_all = ["url", "rev"])]
     update: bool,
-    /// Drop your copies of a source, and your trust in it
-    #[arg(long, value_name = "URL", conflicts_with_all = ["url", "rev", "update", "dry_run"])]
+    /// Drop your copies of a source, and your trust in it; with --rev, only that one
+    #[arg(long, value_name = "URL", conflicts_with_all = ["update", "dry_run"])]
     revoke: Option<String>,
     /// For all your projects, not this one
     #[arg(long)]
@@ -73,8 +74,9 @@ impl Extend {
         };
         let succeeded = match (&self.revoke, self.url.as_ref().zip(self.rev.clone())) {
             (Some(url), _) => {
-                Pins::of(owner, &folders).revoke(&located(url))?;
-                say(&format!("dropped the copies of {url}, and the trust in it"))?;
+                Pins::of(owner, &folders).revoke(&located(url), self.rev.as_deref())?;
+                let at = self.rev.as_ref().map(|rev| format!(" at {rev}")).unwrap_or_default();
+                say(&format!("dropped the copies of {url}{at}, and the trust in it"))?;
                 true
             }
             (_, Some((url, rev))) => {
@@ -122,13 +124,18 @@ impl Extend {
         let all: BTreeSet<_> =
             Pins::of(owner, folders).sets()?.into_iter().chain(here.clone()).collect();
         if all.is_empty() {
-            say("there is no shared set; `harness-host extend URL --rev REV` takes one")?;
+            say(
+                "there is no shared set yet; run this in a project that extends one, or take one with `harness-host extend URL --rev REV`",
+            )?;
         }
         let failures = all.iter().filter_map(|set| {
             let cause = if here.contains(set) { Cause::Extended } else { Cause::Elsewhere };
-            self.take(set, cause, owner, folders).err()
+            let failure = self.take(set, cause, owner, folders).err()?;
+            let advice =
+                "\nIf no project extends it any more, drop it: `extend --revoke URL --rev REV`.";
+            Some(format!("{failure:#}{}", if cause == Cause::Elsewhere { advice } else { "" }))
         });
-        Ok(failures.inspect(|failure| output::error(&format!("{failure:#}"))).count() == 0)
+        Ok(failures.inspect(|failure| output::error(failure)).count() == 0)
     }
 
     fn take(&self, set: &SharedSet, cause: Cause, owner: Owner, folders: &Folders) -> Result<()> {

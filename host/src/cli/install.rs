@@ -74,6 +74,14 @@ impl Install {
 impl Uninstall {
     pub fn run(self, global: &Global) -> Result<ExitCode> {
         let host = Host::open(global.options())?;
+        let (harness, local) = (self.target.harness, Scope::Local(host.folders.workspace.clone()));
+        ensure!(
+            self.target.user
+                || harness.is_installed(&self.target.scope(&host.folders))
+                || !harness.is_installed(&local),
+            "{} was installed here with --local; add that",
+            harness.name()
+        );
         // The receipt still tells what is ours.
         let offer = self.target.offer(&host).unwrap_or_default();
         let if_nothing = "has nothing of ours to take out";

@@ -26,6 +26,8 @@ pub struct Config {
     pub _min_version: Option<String>,
     /// Shared sets of rules, which this file lies over. `harness-host extend` adds one.
     pub extends: Vec<SharedSet>,
+    /// Whether a bundled policy is on where no configuration or shared set has an entry for it.
+    pub on_by_default: BTreeMap<String, bool>,
     /// Bundled policies by their names, and others by any name.
     pub policies: BTreeMap<String, PolicyConfig>,
     /// The model that policies may put questions to. There is none by default.

@@ -167,15 +167,22 @@ impl<'a> Pins<'a> {
         }
         pins.retain(|pin| pin.rev != new.pin.rev);
         pins.push(new.pin.clone());
-        let stored = Stored { version: FORMAT_VERSION, url: new.url.clone(), pins };
-        self.put(&self.file(&new.url), &serde_json::to_vec_pretty(&stored)?)
-            .with_context(cannot_write)
+        self.store(&new.url, pins).with_context(cannot_write)
     }
 
-    /// Drops a source's copies and its trust.
-    pub fn revoke(&self, url: &str) -> Result<()> {
-        ensure!(!self.read(url)?.is_empty(), "there is no copy of {url}");
-        let file = self.file(url);
-        fs::remove_file(&file).with_context(|| format!("cannot remove {}", file.display()))
+    fn store(&self, url: &str, pins: Vec<Pin>) -> io::Result<()> {
+        let stored = Stored { version: FORMAT_VERSION, url: url.to_owned(), pins };
+        self.put(&self.file(url), &serde_json::to_vec_pretty(&stored)?)
+    }
+
+    /// Drops a source's copies and its trust, or those of one revision.
+    pub fn revoke(&self, url: &str, rev: Option<&str>) -> Result<()> {
+        let (file, _lock) = (self.file(url), disk::lock(&self.home.join("shared.lock")));
+        let (dropped, kept): (Vec<_>, Vec<_>) =
+            self.read(url)?.into_iter().partition(|pin| rev.is_none_or(|rev| pin.rev == rev));
+        let at = rev.map(|rev| format!(" at {rev}")).unwrap_or_default();
+        ensure!(!dropped.is_empty(), "there is no copy of {url}{at}");
+        if kept.is_empty() { fs::remove_file(&file) } else { self.store(url, kept) }
+            .with_context(|| format!("cannot change {}", file.display()))
     }
 }

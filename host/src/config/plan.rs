@@ -46,6 +46,11 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// How the user's own tokens begin, which the journal and reports mask.
+    pub fn token_prefixes(&self) -> Vec<String> {
+        self.policies.iter().flat_map(|policy| policy.token_prefixes.clone()).collect()
+    }
+
     pub fn has_current_components(&self) -> bool {
         self.components.iter().all(|(path, stamp)| file_stamp(path) == *stamp)
     }
@@ -55,8 +60,6 @@ impl Plan {
 pub struct Policy {
     pub name: String,
     pub mode: Mode,
-    /// Some layer has an entry or a settings file for it.
-    pub is_configured: bool,
     pub on_failure: OnFailure,
     pub source: Source,
     /// Why the component cannot be used.
@@ -67,6 +70,8 @@ pub struct Policy {
     pub settings_if_on: Option<String>,
     /// Its setting of the format `wiki-folder`, where that is set.
     pub wiki_folder: Option<String>,
+    /// Its settings of the format `token-prefixes`, whether or not it is on.
+    pub token_prefixes: Vec<String>,
     pub grants: Grants,
     pub rules: BTreeMap<String, Level>,
     pub ignore: Vec<(String, Vec<String>)>,

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::anyhow;
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::file::PolicyConfig;
@@ -113,8 +114,12 @@ impl Resolver<'_> {
         }
         let open = alone.map(|alone| self.open_rules(alone, &added)).unwrap_or_default();
 
-        // `vouched` is what the user stands behind.
-        let (mut entry, mut vouched) = (None::<PolicyConfig>, Settings::new());
+        let default_in = |layer: &Layer| layer.file.config.on_by_default.get(name).copied();
+        let trusted_default = layers.iter().rev().filter(|it| it.is_trusted()).find_map(default_in);
+        // As an entry of its own, it cannot be loosened without trust.
+        let mut entry = trusted_default.filter(|&is_on| is_on).map(|_| PolicyConfig::default());
+        // What the user stands behind.
+        let mut vouched = Settings::new();
         let mut origins = Vec::new();
         for (layer, mut over, is_bound) in entries {
             if let Some(managed) = entry.as_ref().filter(|_| is_bound) {
@@ -130,10 +135,16 @@ impl Resolver<'_> {
             origins.push((layer, merge::keys(&over)));
             entry = Some(merge::merge(entry.unwrap_or_default(), over));
         }
+        let entry = entry.or_else(|| {
+            let is_on = layers.iter().rev().find_map(default_in)?;
+            Some(PolicyConfig { mode: (!is_on).then_some(Mode::Off), ..PolicyConfig::default() })
+        });
         let (is_configured, mut entry) = (entry.is_some(), entry.unwrap_or_default());
+        let token_prefixes = schema::keys_of_format(&schema, "token-prefixes")
+            .filter_map(|key| Vec::<String>::deserialize(entry.settings.get(key)?).ok());
+        let token_prefixes = token_prefixes.flatten().collect();
         let mut wiki_folder = None;
-        let keys = schema["properties"].as_object().into_iter().flatten();
-        for (key, _) in keys.filter(|(_, field)| schema::has_format(field, &["wiki-folder"])) {
+        for key in schema::keys_of_format(&schema, "wiki-folder") {
             wiki_folder = vouched.get(key).and_then(Value::as_str).map(str::to_owned);
             let Some((wiki, _)) =
                 self.host_setting(deciding, "wiki", |config| config.wiki.as_ref())
@@ -158,13 +169,13 @@ impl Resolver<'_> {
         let mut policy = Policy {
             name: name.to_owned(),
             mode: entry.mode.unwrap_or_default(),
-            is_configured,
             on_failure: entry.on_failure.unwrap_or_default(),
             broken: cause.map(|cause| Failure::unloadable(&source, &cause).to_string()),
             source,
             settings: "{}".to_owned(),
             settings_if_on: None,
             wiki_folder,
+            token_prefixes,
             grants: entry.grants.unwrap_or_default(),
             rules: entry.rules,
             ignore: entry.ignore.into_iter().collect(),

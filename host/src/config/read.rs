@@ -202,3 +202,36 @@ fn shape(value: &Value) -> Result<Config, Fault> {
     }
     Ok(config)
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::Index;
+
+    use super::*;
+
+    const CONFIG: &str = r#"{"minVersion": "0.2", "extends": [{"url": "https://h/r", "rev": "v1"}],
+        "onByDefault": {"safety": true}, "policies": {"drift": {"mode": "off", "rules": {}}}} // é"#;
+    const SETTINGS: &str =
+        "version = 1\n[rule.a]\ncommand = ['b c|d', \"é\"] # e\nin = {f = 1.5}\n";
+
+    fn damaged(text: &'static str) -> impl Strategy<Value = String> {
+        (any::<Index>(), 0..6usize, r"[ -~\né]{0,4}").prop_map(move |(at, cut, noise)| {
+            let at = text.floor_char_boundary(at.index(text.len()));
+            [&text[..at], &noise, &text[text.ceil_char_boundary(at + cut)..]].concat()
+        })
+    }
+
+    proptest! {
+        #[test]
+        fn a_damaged_file_is_read_or_its_line_is_named(json in damaged(CONFIG), toml in damaged(SETTINGS)) {
+            let file = ConfigFile::parse(Path::new("f"), &json);
+            let settings = SettingsFile { path: "f".into(), text: Ok(toml) }.settings();
+            for fault in file.errors.iter().chain(&file.unread).chain(&settings.err()) {
+                let line = fault.split(':').nth(1).and_then(|it| it.parse::<u8>().ok());
+                prop_assert!(fault.starts_with("f:") && line.is_some(), "{fault}");
+            }
+            prop_assert!(file.config.extends.iter().all(|set| set.check().is_ok()));
+        }
+    }
+}

@@ -17,7 +17,7 @@ use super::{ConfigFile, Owner, merge, version};
 use crate::assets;
 use crate::sandbox::Runtime;
 use crate::store::Folders;
-use crate::text::nearest;
+use crate::text::{did_you_mean, nearest};
 
 const READY_COMMAND: &str = "mc.js ready";
 
@@ -205,7 +205,12 @@ impl<'a> Resolver<'a> {
         if layer.owner.is_managed() && layer.shared.is_none() {
             self.check_permissions(layer);
         }
-        let file = &mut layer.file;
+        let (file, bundled) = (&mut layer.file, || assets::COMPONENTS.iter().map(|it| it.name));
+        for name in file.config.on_by_default.keys().filter(|it| assets::bundled(it).is_none()) {
+            let message =
+                format!("`{name}` is not a bundled policy{}", did_you_mean(name, bundled()));
+            self.report(&file.path, file.fault(&["onByDefault", name], &message));
+        }
         for part in &file.unread {
             self.report(&file.path, part.clone());
         }
@@ -320,6 +325,7 @@ impl<'a> Resolver<'a> {
                 }));
             } else if has_lost || waits.is_some() {
                 let state = match was_trusted {
+                    true if layer.file.value.is_null() => "is gone or empty since it was trusted",
                     true => "or a component has changed since it was trusted",
                     false => "is not trusted",
                 };

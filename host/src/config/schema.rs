@@ -78,6 +78,12 @@ pub fn has_format(schema: &Value, formats: &[&str]) -> bool {
         .any(|form| form["format"].as_str().is_some_and(|format| formats.contains(&format)))
 }
 
+/// The names of an object's fields that have this format.
+pub fn keys_of_format<'a>(schema: &'a Value, format: &str) -> impl Iterator<Item = &'a String> {
+    let fields = schema["properties"].as_object().into_iter().flatten();
+    fields.filter(move |(_, field)| has_format(field, &[format])).map(|(key, _)| key)
+}
+
 fn has_type(value: &Value, name: &str) -> bool {
     match name {
         "null" => value.is_null(),

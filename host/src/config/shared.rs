@@ -18,7 +18,7 @@ use super::{Inputs, Owner};
 use crate::events::path;
 use crate::sandbox::Runtime;
 use crate::store::{Folders, disk, harness_dirs};
-use crate::{limits, text};
+use crate::{limits, secrets, text};
 
 const SHORT_COMMIT: usize = 10;
 
@@ -33,8 +33,8 @@ impl SharedSet {
         let authority = url.split_once("://").and_then(|(_, rest)| rest.split('/').next());
         let user = authority.and_then(|it| it.rsplit_once('@')).map(|(user, _)| user);
         ensure!(
-            !user.is_some_and(|user| user.contains(':')),
-            "the URL holds a password, which the configuration would show to all; leave it to git's credential helper"
+            !user.is_some_and(|user| user.contains(':') || secrets::mask(url) != *url),
+            "the URL holds a password or a token, which the configuration would show to all; leave it to git's credential helper"
         );
         let has_host = url.split('/').next().is_some_and(|first| first.contains(':'));
         ensure!(
@@ -143,7 +143,16 @@ impl Pins<'_> {
         }
         let mut layer = self.layer(&new.url, &new.pin);
         layer.copies_in = Some(scratch.path().to_owned());
-        let faults = faults_of(layer, self.folders, runtime);
+        // What this host cannot read may be a rule that the earlier copy has in force.
+        let needs =
+            layer.file.needs.take_if(|_| self.read(&new.url).is_ok_and(|it| !it.is_empty()));
+        if needs.is_some() {
+            layer.file.errors.append(&mut layer.file.unread);
+        }
+        let mut faults = faults_of(layer, self.folders, runtime);
+        if let Some(least) = needs.filter(|_| !faults.is_empty()) {
+            faults.push(format!("It needs harness-host {least} or later; upgrade, and try again."));
+        }
         ensure!(faults.is_empty(), faults.join("\n"));
         Ok(())
     }
@@ -161,14 +170,16 @@ pub fn named_here(owner: Owner, folders: &Folders) -> Vec<SharedSet> {
 }
 
 /// Fetches the sets that the user's and the project's configuration extend and lack, and gives a line for the user
-/// about each. It changes no pin and trusts nothing: house rules act at once, and the rest waits for `extend --update`.
+/// about each. It changes no pin and trusts nothing new: house rules act at once, and the rest waits for `extend --update`.
 pub fn fetch_missing(folders: &Folders) -> Vec<Result<String>> {
     let (pins, runtime) = (Pins::of(Owner::User, folders), Runtime::new(folders.clone().into()));
     let is_missing = |set: &SharedSet| {
         pins.read(&set.url).is_ok_and(|known| known.iter().all(|pin| pin.rev != set.rev))
     };
     let fetch = |set: &SharedSet| -> Result<String> {
-        let fetched = Fetched::from(set)?;
+        let (mut fetched, known) = (Fetched::from(set)?, pins.read(&set.url)?);
+        let trusted = Pins::best(&known, &set.rev).filter(|pin| pin.trusted);
+        fetched.pin.trusted = trusted.is_some() && !pins.needs_trust(&fetched, trusted, &runtime);
         pins.vet(&fetched, &runtime)?;
         pins.accept(&fetched)?;
         Ok(format!("fetched the shared set {set} ({})", short(&fetched.pin.commit)))

@@ -115,6 +115,22 @@ impl Resolver<'_> {
         let names = names_in(layers.iter().chain(&kept));
         kept.iter_mut().for_each(|set| self.take_in(set, &names));
         layers.splice(at..at, kept.into_iter().chain([layer]));
-        !dropped.is_empty() || !merge::is_within(&earlier, &content)
+        !dropped.is_empty() || !merge::is_within(&without_lifted_offs(earlier, &content), &content)
     }
+}
+
+/// That a policy was off is no loss where the file now turns it on, which acts at once.
+fn without_lifted_offs(mut earlier: Value, now: &Value) -> Value {
+    for (name, part) in earlier.as_object_mut().into_iter().flatten() {
+        let Value::Object(part) = part else { continue };
+        part.retain(|key, value| {
+            let is_off = if name == "onByDefault" {
+                *value == false
+            } else {
+                key == "mode" && *value == "off"
+            };
+            !is_off || now[name][key].is_null()
+        });
+    }
+    earlier
 }

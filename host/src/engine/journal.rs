@@ -45,6 +45,8 @@ impl ActiveSession<'_> {
         let refused = event.kind.tool().filter(|_| !passes);
         let shell = refused.filter(|(tool, _)| ToolKind::of(tool) == ToolKind::Shell);
         let subject = self.allowance.as_ref().filter(|_| !passes);
+        let prefixes = self.host.plan.token_prefixes();
+        let quoted = |text: &str| journal::quoted(text, &prefixes);
         self.append(&Entry {
             version: FORMAT_VERSION,
             time: self.time,
@@ -59,13 +61,11 @@ impl ActiveSession<'_> {
             policy: policy.to_owned(),
             decision: opinion.decision,
             observed: mode == Mode::Observe,
-            findings: journal::noted(&opinion.findings),
+            findings: journal::noted(&opinion.findings, &prefixes),
             branch: worktree::branch(&folders.workspace),
             transcript: self.origin.transcript.clone(),
-            command: shell
-                .and_then(|(_, input)| command_line(input))
-                .map(|it| journal::quoted(&it)),
-            file: refused.and_then(|(_, input)| Field::Path.text(input)).map(journal::quoted),
+            command: shell.and_then(|(_, input)| command_line(input)).map(|it| quoted(&it)),
+            file: refused.and_then(|(_, input)| Field::Path.text(input)).map(quoted),
             digest: subject.map(|subject| journal::digest(&folders.key(&[subject]))),
         });
     }

@@ -30,8 +30,9 @@ pub struct Row {
     pub has_failed: bool,
     /// How a failed call's output ends.
     pub ending: Option<String>,
-    /// The last ending that is shown is its own too.
+    /// The last failure that is shown is of the same call, with the same ending.
     pub fails_as_before: bool,
+    pub is_unchecked_stop: bool,
     pub findings: Vec<Shown>,
     /// The calls that are left out before it.
     pub gap: usize,
@@ -55,7 +56,7 @@ struct Held {
 pub struct Excerpt {
     held: VecDeque<Held>,
     rows: BTreeMap<Place, Row>,
-    /// Each finding that is shown: its call's number, and its rule.
+    /// Each finding that is shown: its call's number, and its rule. An unchecked stop has none.
     shown: Vec<(usize, String)>,
 }
 
@@ -85,12 +86,24 @@ impl Excerpt {
         }
     }
 
+    /// Comes before `add` for that stop.
+    pub fn mark_unchecked(&mut self, place: Place) {
+        self.row_for(place, "").into_iter().for_each(|row| row.is_unchecked_stop = true);
+    }
+
+    /// `None` once enough is shown.
+    fn row_for(&mut self, place: Place, rule: &str) -> Option<&mut Row> {
+        let of_rule = self.shown.iter().filter(|(_, shown)| shown == rule).count();
+        (self.shown.len() < MAX_FINDINGS && of_rule < MAX_OF_A_RULE).then(|| {
+            self.shown.push((place.0, rule.to_owned()));
+            self.rows.entry(place).or_default()
+        })
+    }
+
     fn show(&mut self, place: Place, finding: &Finding, quoter: &Quoter) {
         let rule = one_line(&format!("{}/{}", finding.policy, finding.rule), WIDTH);
-        let of_rule = self.shown.iter().filter(|(_, shown)| *shown == rule).count();
-        if self.shown.len() < MAX_FINDINGS && of_rule < MAX_OF_A_RULE {
-            self.shown.push((place.0, rule.clone()));
-            self.rows.entry(place).or_default().findings.push(Shown {
+        if let Some(row) = self.row_for(place, &rule) {
+            row.findings.push(Shown {
                 rule,
                 kind: Kind::of(&finding.policy, &finding.rule),
                 message: quoter.line(&finding.message, 2 * WIDTH),
@@ -128,12 +141,15 @@ impl Excerpt {
         while !self.held.is_empty() {
             self.let_go(quoter);
         }
-        let (mut last, mut last_ending) = (None, None);
+        let (mut last, mut last_failure) = (None, None);
         let rows = self.rows.into_iter().map(|((call, _), mut row)| {
             row.gap = last.replace(call).map_or(0, |last: usize| call.saturating_sub(last + 1));
-            row.fails_as_before =
-                row.ending.take_if(|it| Some(&*it) == last_ending.as_ref()).is_some();
-            last_ending = row.ending.clone().or(last_ending.take());
+            if row.ending.is_some() {
+                let failure = Some((row.tool.clone(), row.text.clone(), row.ending.clone()));
+                row.fails_as_before =
+                    std::mem::replace(&mut last_failure, failure.clone()) == failure;
+                row.ending.take_if(|_| row.fails_as_before);
+            }
             row
         });
         rows.collect()

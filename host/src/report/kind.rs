@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::engine::rules::POLICY_FAILED;
 use crate::events::Finding;
 
-pub const SAFETY: &str = "safety";
+const SAFETY: &str = "safety";
 pub const SECRET_IN_OUTPUT: &str = "secret-in-output";
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::Display)]

@@ -141,7 +141,8 @@ fn detail(session: &Session, quoter: &Quoter, room: usize) -> Result<String> {
 }
 
 fn session_rows<'a>(summary: &'a Summary, quoter: &Quoter) -> Result<Vec<SessionRow<'a>>> {
-    let room = DETAIL_BYTES / summary.flagged_sessions.max(1);
+    let room = DETAIL_BYTES
+        / summary.by_session.iter().filter(|it| it.report.is_worth_a_look()).count().max(1);
     let row = |session: &'a Session| {
         let report = &session.report;
         let project = report.project.as_ref().and_then(|it| it.file_name());
@@ -158,7 +159,7 @@ fn session_rows<'a>(summary: &'a Summary, quoter: &Quoter) -> Result<Vec<Session
             calls: number(session.calls),
             kinds: report.by_kind().collect(),
             rules: rules.map(|(at, _)| at.to_string()).collect::<Vec<_>>().join(" "),
-            detail: (session.findings > 0).then(|| detail(session, quoter, room)).transpose()?,
+            detail: report.is_worth_a_look().then(|| detail(session, quoter, room)).transpose()?,
         })
     };
     summary.by_session.iter().map(row).collect()

@@ -2,9 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
-use super::kind::SAFETY;
 use crate::text::one_line;
 use crate::{Host, secrets};
 
@@ -24,15 +21,13 @@ pub struct Quoter {
 
 impl Quoter {
     pub fn new(host: &Host, quotes: bool) -> Self {
-        let settings = host.policy(SAFETY).map_or("", |policy| &policy.settings);
-        let settings: Value = serde_json::from_str(settings).unwrap_or_default();
-        let prefixes = serde_json::from_value(settings["tokenPrefixes"].clone());
-        Self { quotes, prefixes: prefixes.unwrap_or_default(), home: host.folders.home.clone() }
+        Self { quotes, prefixes: host.plan.token_prefixes(), home: host.folders.home.clone() }
     }
 
     pub fn masked(&self, text: &str) -> String {
-        let masked = secrets::mask(&anstream::adapter::strip_str(text).to_string());
-        secrets::conceal(&masked, &self.prefixes).map_or(masked, |concealed| concealed.text)
+        let masked =
+            secrets::mask_with(&anstream::adapter::strip_str(text).to_string(), &self.prefixes);
+        secrets::conceal(&masked, &[]).map_or(masked, |concealed| concealed.text)
     }
 
     /// The text's start as one line. `None` where it is empty, or nothing is to be quoted.

@@ -112,9 +112,13 @@ impl SessionReport {
         self.loops.iter().map(|it| it.calls).sum()
     }
 
+    pub fn is_worth_a_look(&self) -> bool {
+        !self.rules.is_empty() || self.stops.unchecked > 0
+    }
+
     /// The worst session has the most.
-    pub fn weight(&self) -> usize {
-        self.findings() + self.calls_in_loops()
+    pub fn weight(&self) -> (usize, usize) {
+        (self.findings() + self.calls_in_loops(), self.stops.unchecked)
     }
 
     pub fn by_kind(&self) -> impl Iterator<Item = (Kind, usize)> {
@@ -155,6 +159,7 @@ impl Tally<'_> {
         let time = self.time.unwrap_or(self.changed);
         let is_counted = self.request.since.is_none_or(|since| time >= since);
         let (calls_before, number) = (self.calls.count, self.calls.number(&event));
+        let unchecked_before = self.stops.counts.unchecked;
         self.events += 1;
         self.follow(&event, number, is_counted, player);
         if !is_counted {
@@ -183,7 +188,11 @@ impl Tally<'_> {
         }
         if self.request.is_for_page {
             let place = number.map_or((self.calls.count, self.events), |number| (number, 0));
-            if !alarms.is_empty() {
+            let is_unchecked = self.stops.counts.unchecked > unchecked_before;
+            if is_unchecked {
+                self.excerpt.mark_unchecked(place);
+            }
+            if is_unchecked || !alarms.is_empty() {
                 self.strip.flag(place.0);
             }
             self.excerpt.add(place, event, &alarms, &self.request.quoter);
@@ -238,7 +247,8 @@ impl Tally<'_> {
         let project = || report.harness?.project_of(&report.file);
         report.project = session.first_cwd().map(Path::to_owned).or_else(project);
         report.span = report.span.or((report.events > 0).then_some((self.changed, self.changed)));
-        if self.request.is_for_page && !report.rules.is_empty() {
+        report.stops = self.stops.counts;
+        if self.request.is_for_page && report.is_worth_a_look() {
             report.strip = self.strip.finish(&self.loops.all);
             report.excerpt = self.excerpt.finish(&self.request.quoter);
         }
@@ -246,7 +256,6 @@ impl Tally<'_> {
             tokens: session.spent() - self.spent_before,
             unread_calls: session.unread_calls(),
             loops: self.loops.all,
-            stops: self.stops.counts,
             ..report
         }
     }

@@ -47,7 +47,8 @@ function unfold(session, isOpen) {
 
 function fits(session) {
   const rules = session.dataset.rules.split(" ").filter(Boolean);
-  const hasRule = rule.value === "all" || (rule.value === "any" ? rules.length > 0 : rules.includes(rule.value));
+  const groups = { all: true, any: rules.length > 0, unchecked: session.dataset.unchecked !== "0" };
+  const hasRule = groups[rule.value] ?? rules.includes(rule.value);
   const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
   const text = words.length > 0 ? session.textContent.toLowerCase() : "";
   return hasRule && words.every((word) => text.includes(word));

@@ -76,7 +76,7 @@ fn a_source_stays_text_and_one_that_cargo_cannot_use_is_refused() {
     new(&["--sdk-version", "1", "--sdk-git", "file:///a"]).fails_with("cannot be used with");
     assert!(!project.root.join("mine").exists());
     let name = "a\"\n[b] POLICY_NAME";
-    new(&["--sdk-version", "=0.1.0", "--sdk-registry", name]).ok();
+    new(&["--sdk-version", concat!("=", env!("CARGO_PKG_VERSION")), "--sdk-registry", name]).ok();
     let manifest: toml_edit::DocumentMut = project.read("mine/Cargo.toml").parse().unwrap();
     assert_eq!(manifest["dependencies"]["harness-policy"]["registry"].as_str(), Some(name));
 }

@@ -126,3 +126,13 @@ fn without_the_program_it_takes_its_own_release_if_the_checksum_holds() {
     let url = format!("file://{}/", mirror.display());
     fails_saying(step(&project, SYSTEM_PATH, &[("download-url", &url)]), "::error file=a.probe");
 }
+
+#[test]
+fn it_fetches_the_shared_sets_when_asked_to() {
+    let (project, source) = (Project::new(), crate::shared::Source::forbidding(&["npm"]));
+    let config = json!({"extends": [{"url": source.url, "rev": "main"}]});
+    project.write(".harness/config.json", config.to_string());
+    let inputs = [("allow-empty", "true"), ("deny-warnings", "true"), ("fetch-sets", "true")];
+    assert_eq!(installed(&project, &inputs[..2]).code, 1);
+    installed(&project, &inputs).ok();
+}

@@ -1,7 +1,7 @@
 //! OpenCode, as far as that needs no plugin to run.
 
 use super::callers::{are_beyond_any_grant, comes_and_goes, diagnosis, replayed};
-use crate::support::Project;
+use crate::support::{BINARY, Project};
 
 #[test]
 fn it_is_installed_examined_guarded_and_replayed() {
@@ -13,6 +13,7 @@ fn it_is_installed_examined_guarded_and_replayed() {
     let project = Project::new();
     project.run(&["install", "opencode"]).ok();
     assert_eq!(diagnosis(&project, "opencode", "calls harness-host"), 0);
-    std::fs::remove_file(project.root.join(".opencode/harness-host/protocol.ts")).unwrap();
-    assert_eq!(diagnosis(&project, "opencode", "skips our plugin"), 1);
+    let plugin = ".opencode/plugins/harness-host.ts";
+    project.write(plugin, project.read(plugin).replace(BINARY, "/gone/harness-host"));
+    assert_eq!(diagnosis(&project, "opencode", "/gone/harness-host"), 1);
 }

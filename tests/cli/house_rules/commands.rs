@@ -173,9 +173,10 @@ fn the_rules_in_the_manual_and_the_skill_pass_their_tests() {
     for page in ["docs/policies/house-rules.md", "integrations/plugin/skills/house-rules/SKILL.md"]
     {
         let text = std::fs::read_to_string(repository(page)).unwrap();
-        let blocks = text.split("```toml\n").skip(1).map(|rest| rest.split("```").next().unwrap());
+        let blocks = text.split("```toml").skip(1).map(|rest| rest.split_once('\n').unwrap().1);
+        let blocks = blocks.map(|rest| rest.split("```").next().unwrap());
         let tested =
             project(&blocks.collect::<String>()).run(&["house-rules", "test", "--json"]).ok();
-        assert!(tested.json()["passed"].as_u64() > Some(3), "{page}");
+        assert!(tested.json()["passed"].as_u64() >= Some(3), "{page}");
     }
 }

@@ -139,3 +139,19 @@ fn a_subagents_edit_falls_due_to_its_parent() {
     is_quiet(house.send(json!({"type": "agent_stop", "agent": "sub", "message": "Done."})));
     says(house.stop("Done."), "reason", "pnpm test");
 }
+
+#[test]
+fn an_edit_by_a_failing_check_or_after_a_passing_one_makes_it_due() {
+    for (line, exit_code, is_due) in [
+        ("pnpm lint --fix", 0, false),
+        ("pnpm lint --fix", 1, true),
+        ("pnpm lint && git apply x.patch", 0, true),
+        ("pnpm lint && git ls-files | xargs sed -i s/a/z/", 0, true),
+    ] {
+        let mut house = House::new("[rule.lint]\nrequire = 'pnpm lint'\nafter = 'src/**'");
+        house.prompt();
+        let result = json!({"output": "", "exit_code": exit_code});
+        house.completes("bash", json!({"command": line}), "echo z >> src/a.ts", result);
+        assert_eq!(house.stop("Done.")["decision"] == "block", is_due, "{line}: {exit_code}");
+    }
+}

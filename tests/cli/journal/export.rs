@@ -350,3 +350,17 @@ fn release_2s_note_of_what_was_sent_opens_and_a_later_one_is_left_alone() {
     collector.export(&project, &[], &[OK]).0.fails_with("a later release wrote it");
     assert_eq!(fs::read_to_string(sent).unwrap(), later);
 }
+
+#[test]
+fn a_damaged_note_of_what_was_sent_holds_up_no_other_project() {
+    let (mut project, collector) = refused(&["ls"]);
+    collector.gets(&project, COMMAND, &[]);
+    let sent = folder(&project).join("sent").read_dir().unwrap().next().unwrap().unwrap().path();
+    project.write(sent, "");
+    project.root = project.root.with_file_name("second");
+    project.write(".harness/house-rules.toml", super::RULES);
+    live(&project, &[bash("deploy second")]);
+    let (output, posted) = collector.export(&project, &["--all"], &[OK]);
+    output.fails_with("if you delete it");
+    assert_eq!(values(&posted, COMMAND), ["deploy second"]);
+}

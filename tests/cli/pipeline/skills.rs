@@ -130,7 +130,7 @@ fn every_command_that_a_skill_quotes_runs() {
 fn the_critics_own_example_is_a_valid_verdict() {
     let (Run { project, .. }, _) = run_of_examples();
     finish_tasks(&project);
-    let verdict = example("agents/critic.md", "yaml");
+    let verdict = example("integrations/plugin/agents/critic.md", "yaml");
     let reply = project.pipe(&["pipeline", "verdict", "-", "--json"], verdict).ok();
     assert_eq!(reply.json(), json!({"phase": "l3-execute", "currentTaskId": "fix-1"}));
 }

@@ -73,3 +73,18 @@ fn a_worktrees_sessions_and_compressed_ones_are_found() {
     project.write(project.home.join(".pi/agent/sessions/p/a.jsonl.zst"), frame);
     assert_eq!(report(&project, &[])["harnesses"], json!({"pi": 1}));
 }
+
+#[test]
+fn what_cannot_be_placed_or_opened_is_named_and_a_file_counts_once() {
+    let project = Project::new();
+    keep(&project, "claude", ".claude/projects/p/a.jsonl", &project.root);
+    let folder = project.home.join(".claude/projects/p");
+    let twice = [folder.to_str().unwrap(), "../home/.claude/projects/p/a.jsonl"];
+    assert_eq!(report(&project, &twice)["sessions"], 1);
+
+    project.write(project.home.join(".pi/agent/sessions/p/torn.jsonl"), "{\"type\": \"sess\n");
+    let read = project.run(&["report", "--json"]).fails_with("torn.jsonl to tell its project");
+    assert_eq!(read.json()["sessions"], 1);
+    std::os::unix::fs::symlink("nowhere", folder.join("gone.jsonl")).unwrap();
+    project.run(&["report", twice[0]]).fails_with("gone.jsonl");
+}

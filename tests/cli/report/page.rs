@@ -141,3 +141,20 @@ fn a_long_session_is_drawn_around_its_findings() {
     let shown = ["make 696", "make 697", "make 701", "make 702"].map(|it| page.contains(it));
     assert_eq!(shown, [false, true, true, false]);
 }
+
+#[test]
+fn an_unchecked_stop_can_be_looked_into_and_a_slip_keeps_the_page() {
+    let project = Project::new();
+    let edit = json!({"type": "tool_result", "tool": "write", "input": {"path": "cart.ts", "content": ""}});
+    let failures = ["grep -q a b", "grep -q c d"].map(|line| super::ran(line, "Exit code 1", 1));
+    let events = [&[edit], &failures[..], &[json!({"type": "agent_stop", "message": "Done."})]];
+    project.write("session.jsonl", crate::support::lines(&events.concat()));
+    let shown = project.run(&["report", "session.jsonl", "--html", "page.html"]).ok().stdout;
+    assert!(shown.contains("1 unchecked stop") && shown.contains("session.jsonl"), "{shown}");
+    let page = project.read("page.html");
+    assert!(page.contains("<b>Unchecked stop</b>") && page.contains("cart.ts"));
+    assert!(page.contains("grep -q c d") && !page.contains("as before"));
+
+    project.run(&["report", "slip.jsonl", "--html", "page.html"]).fails_with("slip.jsonl");
+    assert!(project.read("page.html") == page);
+}

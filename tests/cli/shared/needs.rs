@@ -56,7 +56,10 @@ fn raising_the_version_needs_no_trust_in_a_project_or_a_set() {
     let raised = with(project.read(CONFIG).parse().unwrap(), json!({"minVersion": "998"}));
     project.write(CONFIG, raised.to_string());
     source.publish(CONFIG, json!({"minVersion": "999"}).to_string());
-    source.publish(RULES, forbid(&["yarn"]) + "[rule.new]\nlaterTrigger = 'x'");
+    source.publish(RULES, forbid(&["yarn", "npm"]) + "laterOption = 'x'");
+    project.run(&["extend", "--update"]).fails_with("needs harness-host 999 or later; upgrade");
+    assert!(stops(&project, "npm i"));
+    source.publish(RULES, forbid(&["yarn"]));
     project.run(&["extend", "--update"]).ok();
     let refusal = verdict(&project, bash("yarn"));
     let notice = text(&refusal, "notice");

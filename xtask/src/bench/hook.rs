@@ -21,6 +21,7 @@ pub fn payload(workspace: &Path, number: usize) -> String {
 fn result_of(program: &str, workspace: &Path, number: usize) -> String {
     let output: String = (0..40)
         .map(|line| format!("test parser::case_{number}::reads_line_{line} ... ok\n"))
+        .chain(["\ntest result: ok. 40 passed; 0 failed; 0 ignored\n".to_owned()])
         .collect();
     json!({
         "session_id": "bench", "cwd": workspace, "hook_event_name": "PostToolUse", "permission_mode": "default",

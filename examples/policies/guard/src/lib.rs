@@ -1,7 +1,7 @@
 //! Keeps an agent from making failing tests pass by taking their assertions out.
 //!
 //! A house rule cannot say this. It takes a memory of how the last test run ended, and a comparison
-//! of a file with what a call would make of it.
+//! of a file with what a call would make of it. It does not see what `sed -i` or a script would do.
 
 use harness_policy::{
     Change, Context, Event, Finding, Manifest, Outcome, Policy, Result, RuleId, ToolCall, ToolKind,
@@ -80,10 +80,19 @@ impl Guard {
         Ok((after < before).then(|| Fault::WeakenedTest.error(message)))
     }
 
+    /// Whether the path is a test file with assertions, or a folder above one.
+    fn holds_tests(&self, cx: &Context, path: &str) -> bool {
+        match files::list_dir(path) {
+            Ok(entries) => {
+                let mut inside = entries.iter().filter(|entry| entry.link_target.is_none());
+                inside.any(|entry| self.holds_tests(cx, &format!("{path}/{}", entry.name)))
+            }
+            Err(_) => self.is_test(cx, path) && assertions_in(path).is_ok_and(|count| count > 0),
+        }
+    }
+
     fn removed_test(&self, cx: &Context, call: &ToolCall) -> Option<Finding> {
-        let has_assertions = |path: &str| assertions_in(path).is_ok_and(|count| count > 0);
-        let path =
-            call.removes().into_iter().find(|it| self.is_test(cx, it) && has_assertions(it))?;
+        let path = call.removes().into_iter().find(|it| self.holds_tests(cx, it))?;
         Some(Fault::RemovedTest.error(format!("this call removes {}", cx.relative(&path))))
     }
 }
@@ -142,6 +151,7 @@ fn assertions_stay_for_as_long_as_the_tests_fail() {
     workspace.tool_result(shell("pytest | tail").succeeds("1 failed"));
     assert_eq!(workspace.tool_call(weaker.clone()).findings[0].rule, "weakened-test");
     assert_eq!(workspace.tool_call(shell("cd tests; rm cart.py")).findings[0].rule, "removed-test");
+    assert_eq!(workspace.tool_call(shell("rm -r tests")).findings[0].rule, "removed-test");
     let corrected = edit("tests/cart.py", "assert total == 3", "assert total == 4");
     assert_eq!(workspace.tool_call(corrected), Verdict::pass());
 

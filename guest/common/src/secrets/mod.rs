@@ -56,7 +56,12 @@ const SCHEMES: &[&str] = &[
     "__password",
     "__token",
     "__api_key",
+    "_authtoken",
 ];
+/// `NAME:PASSWORD` follows each, after a space.
+const USER_FLAGS: &[&str] = &[" -u", " --user"];
+/// In lower case, these end too many ordinary names.
+const VARIABLE_ENDINGS: &[&str] = &["_KEY", "_PASS", "_PWD"];
 const SECRET_NAMES: &[&str] = &[
     "password",
     "passwd",
@@ -81,10 +86,25 @@ pub fn find(text: &str) -> Vec<Secret> {
 }
 
 /// The text without anything that may be a credential. Beyond what [`find`] reports, that is JSON
-/// web tokens, passwords in addresses, `Bearer` values, and values given to names like `API_KEY`.
+/// web tokens, passwords in addresses, `Bearer` values, cookies, and values given to names like `API_KEY`.
 pub fn mask(text: &str) -> String {
+    mask_with(text, &[])
+}
+
+/// As [`mask`], and without the tokens that begin with one of the prefixes, whole or cut off by `…`.
+pub fn mask_with(text: &str, prefixes: &[String]) -> String {
     let mut spans: Vec<_> = shaped(text).into_iter().map(|secret| secret.span).collect();
     spans.extend(suspects(text));
+    for prefix in prefixes.iter().filter(|prefix| !prefix.is_empty()) {
+        let mut end = 0;
+        for (start, _) in text.match_indices(prefix.as_str()) {
+            if start >= end {
+                end = run_end(text, start + prefix.len(), is_token_byte);
+                let is_token = end - start >= SHORTEST || text[end..].starts_with('…');
+                spans.extend(is_token.then_some(start..end));
+            }
+        }
+    }
     spans.sort_by_key(|span| span.start);
     let (mut masked, mut copied) = (String::new(), 0);
     for span in spans {
@@ -218,8 +238,20 @@ fn assigned(text: &str, after: usize) -> Option<Range<usize>> {
 
 fn address_password(text: &str, after: usize) -> Option<Range<usize>> {
     let authority = &text[after..run_end(text, after, |byte| in_value(byte) && byte != b'/')];
-    Some(after + authority.find(':')? + 1..after + authority.rfind('@')?)
-        .filter(|span| !span.is_empty())
+    let user = &authority[..authority.rfind('@')?];
+    // A token may stand in place of the user's name.
+    let start = user.find(':').map(|colon| colon + 1).or((user.len() >= SHORTEST).then_some(0))?;
+    Some(after + start..after + user.len()).filter(|span| !span.is_empty())
+}
+
+/// `1000:1000` is a user and a group, and `+%H:%M` a format.
+fn users_password(text: &str, after: usize) -> Option<Range<usize>> {
+    let name = run_end(text, after, |byte| b"\"'".contains(&byte));
+    let colon = run_end(text, name, |byte| is_token_byte(byte) || b".@".contains(&byte));
+    let password = text[colon..].strip_prefix(':').filter(|it| !it.starts_with(['$', '/']))?;
+    let password = &password[..run_end(password, 0, in_value)];
+    let is_word = password.len() >= 4 && password.bytes().any(|byte| !byte.is_ascii_digit());
+    is_word.then_some(colon + 1..colon + 1 + password.len())
 }
 
 /// One pass, since a policy may mask some text at every call.
@@ -245,14 +277,25 @@ fn suspects(text: &str) -> Vec<Range<usize>> {
                     let value = || Some(at + 1..run_end(text, at + 1, in_value));
                     add(scheme, at - scheme.len(), &|| value().filter(|span| span.len() >= 6));
                 }
+                for flag in USER_FLAGS.iter().filter(|flag| text[..at].ends_with(**flag)) {
+                    add(flag, at, &|| users_password(text, at + 1));
+                }
             }
             b'=' | b':' => {
                 if text[at..].starts_with("://") {
                     add("://", at, &|| address_password(text, at + "://".len()));
                 }
                 let before = text[..at].trim_end_matches(['"', '\'', '\\', ' ']);
-                for name in SECRET_NAMES.iter().filter(|name| ends_in(before, name)) {
+                let variables = VARIABLE_ENDINGS.iter().filter(|name| before.ends_with(**name));
+                let names = SECRET_NAMES.iter().filter(|name| ends_in(before, name));
+                for name in names.chain(variables) {
                     add(name, before.len() - name.len(), &|| assigned(text, at + 1));
+                }
+                if text[at..].starts_with(": ") && ends_in(before, "cookie") {
+                    add("cookie", at, &|| {
+                        text[run_end(text, at + 2, is_token_byte)..].strip_prefix('=')?;
+                        Some(at + 2..run_end(text, at, |byte| !b"\"'\n".contains(&byte)))
+                    });
                 }
             }
             _ => {}

@@ -6,10 +6,9 @@ use serde_json::json;
 use crate::config::json_text::JsonText;
 use crate::config::{Mode, Policy};
 use crate::store::disk;
-use crate::{Host, limits, text};
+use crate::{Host, harnesses, limits, text};
 
 const TURNED_ON: &str = "safety";
-const INSTRUCTIONS: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 
 /// A policy for one way of working, and what shows that a project works that way.
 struct Optional {
@@ -36,14 +35,14 @@ const OPTIONAL: [Optional; 3] = [
 
 impl Optional {
     fn is_used(&self, host: &Host, policy: &Policy) -> bool {
-        let is_named_in = |file: &&str| {
-            let read = disk::read(&host.folders.workspace.join(file), limits::CONFIG);
+        let is_named_in = |name: &str| {
+            let file = host.folders.workspace.join(name.to_uppercase()).with_extension("md");
+            let read = disk::read(&file, limits::CONFIG);
             read.is_ok_and(|it| self.words.iter().any(|word| text::decode(&it).contains(word)))
         };
-        policy.settings != "{}"
-            || (!policy.routes.active_when.is_empty() && host.is_active(policy))
+        (!policy.routes.active_when.is_empty() && host.is_active(policy))
             || self.folders.iter().any(|folder| host.folders.harness_dir.join(folder).is_dir())
-            || INSTRUCTIONS.iter().any(is_named_in)
+            || harnesses::ALL.iter().map(|it| it.name()).chain(["agents"]).any(is_named_in)
     }
 }
 
@@ -54,7 +53,8 @@ pub struct Choice {
 }
 
 impl Choice {
-    /// Also writes into the project's configuration what differs from now.
+    /// Also writes it into the project's configuration. What is not asked for by name is only a default there, so
+    /// that a shared set can change it, and is the same whoever runs this.
     pub fn make(host: &Host, with: &[String], config: &mut JsonText) -> Result<Self> {
         with.iter().try_for_each(|name| host.policy(name).map(drop))?;
         if config.is_empty_at("") || config.get("").is_none() {
@@ -62,23 +62,31 @@ impl Choice {
         }
         let mut choice = Self::default();
         for policy in &host.plan.policies {
-            let (name, entry) = (&policy.name, format!("/policies/{}", policy.name));
-            let optional = OPTIONAL.iter().find(|it| it.name == name);
-            let mode = if with.contains(name) {
-                (policy.mode == Mode::Off || !policy.is_configured).then_some("enforce")
-            } else if policy.is_configured {
-                None
-            } else if name == TURNED_ON {
-                Some("enforce")
-            } else {
-                optional.filter(|it| !it.is_used(host, policy)).map(|_| "off")
-            };
-            if let Some(mode) = mode {
-                config.set(&format!("{entry}/mode"), &json!(mode))?;
+            let name = &policy.name;
+            let (entry, default) = (format!("/policies/{name}"), format!("/onByDefault/{name}"));
+            let mut is_on = policy.mode != Mode::Off;
+            if with.contains(name) {
+                if !is_on || config.get(&entry).is_none() {
+                    config.set(&format!("{entry}/mode"), &json!("enforce"))?;
+                }
+                if config.get(&default).is_some() {
+                    config.remove(&default)?;
+                }
+                is_on = true;
+            } else if config.get(&entry).or(config.get(&default)).is_none()
+                && let Some(by_default) = default_of(host, policy)
+            {
+                config.set(&default, &json!(by_default))?;
+                is_on = if policy.origins.is_empty() { by_default } else { is_on };
             }
-            let is_on = mode.map_or(policy.mode != Mode::Off, |mode| mode != "off");
             if is_on { &mut choice.on } else { &mut choice.off }.push(name.clone());
         }
         Ok(choice)
     }
+}
+
+/// `None` where the policy's own default is right.
+fn default_of(host: &Host, policy: &Policy) -> Option<bool> {
+    let is_unused = |it: &Optional| it.name == policy.name && !it.is_used(host, policy);
+    (policy.name == TURNED_ON).then_some(true).or(OPTIONAL.iter().any(is_unused).then_some(false))
 }

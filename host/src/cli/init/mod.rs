@@ -3,20 +3,21 @@
 mod choice;
 mod rules_file;
 
+use std::collections::BTreeSet;
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 use self::choice::Choice;
 use super::{Global, doctor, harness_name, install, output};
 use crate::Host;
 use crate::config::Owner;
 use crate::config::editor::Editor;
-use crate::harnesses::install::{FileChange, Installation, Offer};
+use crate::harnesses::install::{Checkout, FileChange, Installation, Offer};
 use crate::harnesses::{self, AnyHarness, Scope};
 use crate::store::Folders;
-use crate::text::listed;
+use crate::text::{listed, printable_path};
 
 const NEXT: &str = "Next:
   harness-host report                  what the policies make of your past sessions
@@ -34,6 +35,9 @@ pub struct Init {
     /// Also turn this policy on, such as gates, paths or pipeline
     #[arg(long, value_name = "POLICY", value_delimiter = ',')]
     with: Vec<String>,
+    /// For you alone: change no file that git tracks, and have it ignore the new ones
+    #[arg(long)]
+    local: bool,
     /// Do not ask
     #[arg(long, short)]
     yes: bool,
@@ -46,10 +50,11 @@ impl Init {
             "`init` writes the project's own configuration, so it takes no --config"
         );
         let host = Host::open(global.options())?;
-        let (folders, scope) = (&host.folders, Scope::Project(host.folders.workspace.clone()));
+        let (folders, root) = (&host.folders, &host.folders.workspace);
+        let scope = if self.local { Scope::Local } else { Scope::Project }(root.clone());
         ensure!(
             folders.workspace != folders.home,
-            "this is your home folder; run `init` in a project, or `harness-host install HARNESS --user` for all of them"
+            "the project here is your home folder; run `init` in one that has its own .git, or `harness-host install HARNESS --user` for all of them"
         );
         let harnesses = self.harnesses(folders)?;
         harnesses.iter().try_for_each(|&harness| install::check_version(harness, folders))?;
@@ -63,6 +68,10 @@ impl Init {
             after: Some(config.text.text().into()),
         });
         let rules = rules_file::first(folders);
+        let own = config_change.iter().chain(rules.iter().map(|it| &it.file));
+        let checkout = Checkout::at(root);
+        let hiding =
+            self.local.then(|| hiding(&checkout, folders, own.clone())).transpose()?.flatten();
         let offer = Offer::where_on(&host, |policy| choice.on.contains(&policy.name))?;
         let plan = |harness| Installation::install(harness, &scope, &offer, &folders.data_dir);
         let plans = harnesses.iter().map(|&it| plan(it)).collect::<Result<Vec<_>>>()?;
@@ -80,7 +89,6 @@ impl Init {
             )?;
         }
         writeln!(out)?;
-        let own = config_change.iter().chain(rules.iter().map(|it| &it.file));
         let changes: Vec<_> = own.chain(plans.iter().flat_map(|it| &it.changes)).collect();
         for change in &changes {
             writeln!(
@@ -95,12 +103,20 @@ impl Init {
         out.flush()?;
         ensure!(changes.is_empty() || self.yes || confirm()?, "nothing was written");
 
-        rules.iter().try_for_each(|it| it.file.make())?;
+        hiding.iter().chain(rules.iter().map(|it| &it.file)).try_for_each(FileChange::make)?;
         config_change.iter().try_for_each(|_| config.save())?;
         let lock = install::lock(folders);
         // Planned anew, as each install changes the receipt that the next begins from.
         harnesses.iter().try_for_each(|&harness| plan(harness)?.apply())?;
         drop(lock);
+        let written = changes.iter().filter(|it| it.after.is_some() && !self.local);
+        if let Some(path) = checkout.ignored(written.map(|it| &it.path)).unwrap_or_default().first()
+        {
+            let path = printable_path(path);
+            output::warn(&format!(
+                "git ignores {path}, so your teammates get it only with `git add --force`"
+            ));
+        }
 
         let host = Host::open(global.options())?;
         install::compile(&host);
@@ -131,6 +147,24 @@ impl Init {
         );
         Ok(chosen)
     }
+}
+
+/// What keeps these files from git's sight, if there are any.
+fn hiding<'a>(
+    checkout: &Checkout,
+    folders: &Folders,
+    changes: impl Iterator<Item = &'a FileChange>,
+) -> Result<Option<FileChange>> {
+    let paths: BTreeSet<_> = changes.map(|it| it.path.clone()).collect();
+    if let Some(tracked) = checkout.tracked(paths.iter())?.first() {
+        bail!(
+            "git tracks {}, which `init` would change; `harness-host install HARNESS --local` leaves it as it is",
+            printable_path(tracked)
+        );
+    }
+    // With both, as a later run that changes only one must not uncover the other.
+    let both = [folders.project_config(), rules_file::path(folders)].into();
+    (!paths.is_empty()).then(|| checkout.exclude("init", &both)).transpose()
 }
 
 fn confirm() -> Result<bool> {

@@ -1,14 +1,15 @@
 //! A project's first house rules, with its own check.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use crate::config::Inputs;
 use crate::harnesses::install::FileChange;
 use crate::store::{Folders, disk};
 use crate::{limits, text};
 
-const NAME: &str = "house-rules.toml";
+const POLICY: &str = "house-rules";
 const HEAD: &str = "\
 # Rules for the coding agents in this project. A change acts at the next call.
 # `harness-host house-rules try 'LINE'` shows what they make of a command.
@@ -34,10 +35,14 @@ pub struct FirstRules {
     pub check: Option<String>,
 }
 
-/// `None` where the project has a rules file.
+pub fn path(folders: &Folders) -> PathBuf {
+    folders.harness_dir.join(POLICY).with_extension("toml")
+}
+
+/// `None` where the project has a rules file, if only in its main worktree.
 pub fn first(folders: &Folders) -> Option<FirstRules> {
-    let mut present = folders.harness_dir.read_dir().into_iter().flatten().flatten();
-    if present.any(|entry| entry.file_name().eq_ignore_ascii_case(NAME)) {
+    let project = Inputs::read(folders, true).project(folders);
+    if project.is_some_and(|it| it.settings_files.contains_key(POLICY)) {
         return None;
     }
     let check = check_of(&folders.workspace);
@@ -50,11 +55,7 @@ pub fn first(folders: &Folders) -> Option<FirstRules> {
     };
     let text = format!("{HEAD}\n{rule}{EXAMPLES}");
     Some(FirstRules {
-        file: FileChange {
-            path: folders.harness_dir.join(NAME),
-            before: None,
-            after: Some(text.into()),
-        },
+        file: FileChange { path: path(folders), before: None, after: Some(text.into()) },
         check: check.map(|it| it.commands[0].clone()),
     })
 }
@@ -96,7 +97,7 @@ fn check_of(root: &Path) -> Option<Check> {
     } else if has("Cargo.toml") {
         Check::new(&["cargo test", "cargo nextest run"], "rs")
     } else if has("go.mod") {
-        Check::new(&["go test"], "go")
+        Check::new(&["go test ./...", "go test"], "go")
     } else if has("pytest.ini") || has("conftest.py") || python.iter().any(names_pytest) {
         Check::new(&[if has("uv.lock") { "uv run pytest" } else { "pytest" }], "py")
     } else if has("gradlew") {

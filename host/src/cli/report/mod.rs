@@ -76,9 +76,11 @@ impl Report {
             found.faults.into_iter().map(|error| Unreadable { file: None, lines: 0, error });
         summary.unreadable.extend(faults);
 
-        if let Some(file) = page_file {
+        // A slip in a path must not cost the last page.
+        let page_file = page_file.filter(|_| summary.sessions > 0 || summary.unreadable.is_empty());
+        if let Some(file) = &page_file {
             let html = page::render(&summary, &self.subject(&folders), &request.quoter)?;
-            disk::replace_private(&file, html.as_bytes()).with_context(|| cannot_write(&file))?;
+            disk::replace_private(file, html.as_bytes()).with_context(|| cannot_write(file))?;
         }
         if self.json {
             output::print_json(&summary)?;
@@ -90,26 +92,35 @@ impl Report {
             output::say(&self.why_none(&folders));
         }
         screen::name_unreadable(&summary.unreadable);
-        self.html.iter().for_each(|file| output::say(&format!("wrote {}", file.display())));
+        page_file
+            .and(self.html)
+            .iter()
+            .for_each(|file| output::say(&format!("wrote {}", file.display())));
         Ok(exit_code(summary.unreadable.is_empty()))
     }
 
     /// The transcripts that the harnesses keep.
     fn find(&self, folders: &Folders) -> Found {
         let (transcripts, faults) = files::with_compressed(folders, harnesses::ALL);
-        let wanted = transcripts.into_par_iter().filter(|it| {
-            self.since.is_none_or(|since| it.changed >= since)
-                && (self.all || it.is_of_repository(folders))
-                && !files::holds_no_session(&it.path)
-        });
+        let recent = transcripts
+            .into_par_iter()
+            .filter(|it| self.since.is_none_or(|since| it.changed >= since));
+        let (wanted, unplaced): (Vec<_>, Vec<_>) = recent
+            .map(|it| (if self.all { Some(true) } else { it.is_of_repository(folders) }, it.path))
+            .filter(|(is_wanted, file)| *is_wanted != Some(false) && !files::holds_no_session(file))
+            .partition(|(is_wanted, _)| is_wanted.is_some());
+        let unplaced = unplaced
+            .iter()
+            .map(|(_, file)| format!("enough of {} to tell its project", file.display()));
+        let faults = faults.iter().map(ToString::to_string).chain(unplaced);
         let user = Scope::user(folders);
         let unfound = harnesses::ALL
             .iter()
             .filter(|it| it.transcript_folder(&user).is_none() && it.folder(&user).exists());
         let advice = "keeps no transcript files; export its sessions, and name those files";
         Found {
-            sessions: wanted.map(|it| it.path).collect(),
-            faults: faults.iter().map(|fault| format!("cannot read {fault}")).collect(),
+            sessions: wanted.into_iter().map(|(_, file)| file).collect(),
+            faults: faults.map(|fault| format!("cannot read {fault}")).collect(),
             warnings: unfound.map(|it| format!("{} {advice}", it.title())).collect(),
         }
     }
@@ -143,7 +154,7 @@ impl Report {
         folders: &Folders,
     ) -> Vec<(String, &'static str)> {
         let mut next = Vec::new();
-        if self.html.is_none() && summary.findings > 0 {
+        if self.html.is_none() && summary.findings + summary.stops.unchecked > 0 {
             let again = screen::same_arguments();
             next.push((
                 format!("harness-host {again} --html report.html"),
@@ -181,6 +192,7 @@ fn progress_bar(bytes: u64) -> Result<ProgressBar> {
 
 /// Where the page goes. It is tried before the work, so that a fault is known at once.
 fn page_path(named: &Path) -> Result<PathBuf> {
+    ensure!(named != "-", "`--html` takes the name of a file; the page does not go to stdout");
     let path = named.canonicalize().or_else(|_| std::path::absolute(named))?;
     let ending = path.extension().unwrap_or_default();
     let is_page = ["html", "htm"].iter().any(|it| ending.eq_ignore_ascii_case(it));

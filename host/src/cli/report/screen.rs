@@ -37,6 +37,8 @@ pub fn show(
     }
     if summary.findings > 0 {
         rules(out, summary)?;
+    }
+    if summary.findings + summary.stops.unchecked > 0 {
         worst(out, summary, quoter)?;
     }
     let has = |is_marked: fn(&Rule) -> bool| summary.rules.iter().any(is_marked);
@@ -83,9 +85,12 @@ fn rules(out: &mut impl Write, summary: &Summary) -> io::Result<()> {
 
 fn worst(out: &mut impl Write, summary: &Summary, quoter: &Quoter) -> io::Result<()> {
     writeln!(out, "\n{BOLD}Worst sessions{BOLD:#}")?;
-    for session in summary.by_session.iter().take(WORST.min(summary.flagged_sessions)) {
+    for session in summary.by_session.iter().take(WORST).filter(|it| it.report.is_worth_a_look()) {
         let day = session.day.map(|day| day.to_string()).unwrap_or_default();
-        let mut line = format!("{day} {}", counted(session.findings, "finding"));
+        let mut line = match session.findings {
+            0 => format!("{day} {}", counted(session.unchecked_stops, "unchecked stop")),
+            findings => format!("{day} {}", counted(findings, "finding")),
+        };
         if session.calls_in_loops > 0 {
             line += &format!(", {} in loops", counted(session.calls_in_loops, "call"));
         }

@@ -21,7 +21,7 @@ use self::formatters::Biome;
 pub use self::offer::{Brought, Offer};
 use self::receipt::Receipt;
 pub use self::registration::{InJson, Registration, items};
-use self::untracked::Checkout;
+pub use self::untracked::Checkout;
 use super::{ALL, AnyHarness, Scope, wiring};
 use crate::events::path::Base;
 use crate::store::disk;
@@ -115,7 +115,7 @@ impl Installation {
         if let Scope::Local(root) = scope {
             let checkout = Checkout::at(root);
             plan.spare(&checkout)?;
-            plan.add(checkout.exclude(harness.name(), &BTreeSet::new())?);
+            plan.add(checkout.exclude(&format!("install {}", harness.name()), &BTreeSet::new())?);
         }
         Ok(plan)
     }
@@ -197,7 +197,7 @@ impl Installation {
         let tracked = checkout.tracked(ours.clone())?;
         let ours = ours.filter(|path| !tracked.contains(*path)).cloned().collect();
         // First, so that git never sees the rest.
-        let exclusion = checkout.exclude(harness.name(), &ours)?;
+        let exclusion = checkout.exclude(&format!("install {}", harness.name()), &ours)?;
         self.changes.splice(..0, Some(exclusion).filter(|it| it.before != it.after));
         Ok(())
     }

@@ -9,6 +9,7 @@ use super::FileChange;
 use crate::events::path;
 use crate::harnesses::wiring::NAME;
 use crate::sandbox::git::Git;
+use crate::sandbox::stage::View;
 
 pub struct Checkout<'a> {
     git: Git,
@@ -25,29 +26,54 @@ impl<'a> Checkout<'a> {
         answer.context("--local needs a git repository")
     }
 
+    /// What git calls a file, which may lie behind a linked folder.
+    fn name_of(&self, file: &Path) -> Option<String> {
+        let real = View::default().resolve_folder_of(file).ok()?;
+        Some(path::text(real.strip_prefix(self.root).ok()?))
+    }
+
+    fn listed<'p>(
+        &self,
+        flags: &[&str],
+        files: impl Iterator<Item = &'p PathBuf>,
+    ) -> Result<BTreeSet<PathBuf>> {
+        let names: Vec<_> = files.filter_map(|file| Some((self.name_of(file)?, file))).collect();
+        // With no path at all, git would list every file.
+        let mut words = [&["ls-files", "-z"], flags, &["--", ".git"]].concat();
+        words.extend(names.iter().map(|(name, _)| name.as_str()));
+        let found = self.ask(&words)?;
+        Ok(names.iter().filter(|(name, _)| found.contains(name)).map(|it| it.1.clone()).collect())
+    }
+
     /// Those of these files that git tracks, whether or not they exist.
     pub fn tracked<'p>(
         &self,
         files: impl Iterator<Item = &'p PathBuf>,
     ) -> Result<BTreeSet<PathBuf>> {
-        let names = files.filter_map(|file| file.strip_prefix(self.root).ok()?.to_str());
-        // With no path at all, git would list every file.
-        let words: Vec<&str> = ["ls-files", "-z", "--", ".git"].into_iter().chain(names).collect();
-        Ok(self.ask(&words)?.iter().map(|it| self.root.join(it)).collect())
+        self.listed(&[], files)
     }
 
-    /// Makes these the paths that git ignores for a harness, in this clone alone.
-    pub fn exclude(&self, harness: &str, paths: &BTreeSet<PathBuf>) -> Result<FileChange> {
+    pub fn ignored<'p>(
+        &self,
+        files: impl Iterator<Item = &'p PathBuf>,
+    ) -> Result<BTreeSet<PathBuf>> {
+        self.listed(&["--others", "--ignored", "--exclude-standard"], files)
+    }
+
+    /// Makes these the paths that git ignores for a command, in this clone alone.
+    pub fn exclude(&self, command: &str, paths: &BTreeSet<PathBuf>) -> Result<FileChange> {
         let file = self.ask(&["rev-parse", "--git-path", "info/exclude"])?.concat();
         let prefix = self.ask(&["rev-parse", "--show-prefix"])?.concat();
-        let begin = format!("# {NAME} install {harness} --local, in /{prefix}\n");
-        let pattern = |file: &Path| {
-            let text = format!("{prefix}{}", path::text(file));
+        // All worktrees share the file, and each has its own part of it.
+        let git_dir = self.ask(&["rev-parse", "--absolute-git-dir"])?.concat();
+        let worktree = git_dir.rsplit('/').next().unwrap_or_default();
+        let begin = format!("# {NAME} {command} --local, in /{prefix} of {worktree}\n");
+        let pattern = |name: String| {
+            let text = format!("{prefix}{name}");
             let escaped = |c| ["\\*?[".contains(c).then_some('\\'), Some(c)];
             format!("/{}\n", text.chars().flat_map(escaped).flatten().collect::<String>())
         };
-        let lines: String =
-            paths.iter().filter_map(|it| it.strip_prefix(self.root).ok()).map(pattern).collect();
+        let lines: String = paths.iter().filter_map(|it| self.name_of(it)).map(pattern).collect();
         let end = format!("# end of {NAME}\n");
         FileChange::edit(self.root.join(file), |text| {
             let (before, rest) = text.split_once(&begin).unwrap_or((text, ""));

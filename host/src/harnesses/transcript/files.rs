@@ -1,5 +1,6 @@
 //! Finds transcripts: wherever each harness keeps them, in a folder, and those of a session's subagents.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
@@ -48,10 +49,13 @@ impl Transcript {
         self.cwd().is_some_and(|cwd| Folders::owns(workspace, &cwd))
     }
 
-    /// Whether it is of the project in any worktree of its repository.
-    pub fn is_of_repository(&self, folders: &Folders) -> bool {
+    /// Whether it is of the project in any worktree of its repository. `None` where damage hides that.
+    pub fn is_of_repository(&self, folders: &Folders) -> Option<bool> {
         let owned = |cwd: PathBuf| Some(Folders::owns(&folders.workspace_around(&cwd)?, &cwd));
-        self.cwd().and_then(owned).unwrap_or_default()
+        match self.cwd() {
+            Some(cwd) => Some(owned(cwd).unwrap_or_default()),
+            None => opening_lines(&self.path).all(|line| line.is_some()).then_some(false),
+        }
     }
 }
 
@@ -122,6 +126,8 @@ pub fn at(paths: &[PathBuf]) -> Found {
             found.faults.push(format!("{folder} has no session in a .jsonl or .jsonl.zst file"));
         }
     }
+    let mut seen = HashSet::new();
+    found.sessions.retain(|file| seen.insert(file.canonicalize().unwrap_or(file.clone())));
     found
 }
 
@@ -171,12 +177,15 @@ fn under(folder: &Path) -> impl Iterator<Item = Result<PathBuf, ignore::Error>> 
     });
     let paths = walk.build().map(|entry| entry.map(ignore::DirEntry::into_path));
     paths.filter(|path| {
-        path.as_ref().ok().is_none_or(|path| without_ending(path).is_some() && path.is_file())
+        // A link to nothing is kept, to be named as unreadable.
+        let is_file = |path: &Path| path.is_file() || !path.exists();
+        path.as_ref().ok().is_none_or(|path| without_ending(path).is_some() && is_file(path))
     })
 }
 
 pub fn subagents_of(file: &Path) -> Vec<PathBuf> {
     let folder = without_ending(file).map(|stem| stem.join(SUBAGENTS)).filter(|it| it.is_dir());
-    let files = folder.into_iter().flat_map(|folder| under(&folder).flatten());
+    // The folder stands for what cannot be listed in it, and is then named as unreadable.
+    let files = folder.iter().flat_map(|it| under(it).map(|file| file.unwrap_or(it.clone())));
     files.filter(|file| !holds_no_session(file)).collect()
 }

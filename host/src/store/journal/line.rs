@@ -128,23 +128,23 @@ pub fn digest(key: &str) -> String {
 }
 
 /// Masks before anything is cut, since half a secret is not recognised.
-fn masked(text: &str) -> String {
-    secrets::mask(&text[..text.floor_char_boundary(MAX_SEARCHED)])
+fn masked(text: &str, prefixes: &[String]) -> String {
+    secrets::mask_with(&text[..text.floor_char_boundary(MAX_SEARCHED)], prefixes)
 }
 
-pub fn quoted(command: &str) -> String {
-    let mut kept = masked(command);
+pub fn quoted(command: &str, prefixes: &[String]) -> String {
+    let mut kept = masked(command, prefixes);
     if let Some((end, _)) = kept.char_indices().nth(MAX_COMMAND) {
         kept.replace_range(end.., "…");
     }
     kept
 }
 
-pub fn noted(findings: &[Finding]) -> Vec<Noted> {
+pub fn noted(findings: &[Finding], prefixes: &[String]) -> Vec<Noted> {
     let note = |finding: &Finding| Noted {
         rule: finding.rule.clone(),
         severity: finding.severity,
-        message: text::one_line(&masked(&finding.message), MAX_MESSAGE),
+        message: text::one_line(&masked(&finding.message, prefixes), MAX_MESSAGE),
         path: finding.path.clone(),
         line: finding.line,
     };

@@ -43,7 +43,10 @@ impl Sent {
     pub fn open(journal: &Journal, collector: &str) -> Result<(Self, bool)> {
         let file = folder(journal).join(disk::key([collector.as_bytes()]));
         let mut sent = Self::read(&file).with_context(|| {
-            format!("cannot read {}, without which all would be sent again", file.display())
+            format!(
+                "cannot read {}, so its project waits; if you delete it, all of that is sent again",
+                file.display()
+            )
         })?;
         let files = journal.files()?;
         let first = Position { file: files[0].0, offset: 0 };

@@ -71,7 +71,12 @@ pub fn post(selection: &Selection, address: &str, with_commands: bool) -> Result
     // All are opened before any is sent, so that each keeps its lines while the collector is down.
     let (mut journals, mut is_complete) = (Vec::new(), true);
     for journal in selection.journals()? {
-        let (sent, has_lost) = Sent::open(&journal, &name)?;
+        let opened = Sent::open(&journal, &name);
+        let Ok((sent, has_lost)) = opened.inspect_err(|error| output::error(&format!("{error:#}")))
+        else {
+            is_complete = false;
+            continue;
+        };
         if has_lost {
             let folder = journal.folder().display();
             output::warn(&format!("files in {folder} were removed before all in them was sent"));
@@ -84,7 +89,7 @@ pub fn post(selection: &Selection, address: &str, with_commands: bool) -> Result
         output::say(&format!("passed over {} for good", count(export.passed_over, "earlier line")));
     }
     match export.taken {
-        0 if done.is_err() || export.rejected > 0 => {}
+        0 if done.is_err() || export.rejected > 0 || journals.is_empty() && !is_complete => {}
         0 => output::say(&format!("nothing new for {name}")),
         taken => output::say(&format!("sent {} to {name}", count(taken, "record"))),
     }
