@@ -205,10 +205,7 @@ fn a_new_build_starts_without_the_old_ones_state_and_the_user_hears_so_once() {
     let component = project.write("rebuilt.wasm", rebuilt);
     project.configure(json!({"policies": {"probe": {"component": component}}}));
     let [first, second] = ["load-text", "count"].map(|steps| project.serve().send(call(steps)));
-    assert!(
-        rules(&first).is_empty()
-            && first["notice"].as_str().unwrap().contains("probe has a new build"),
-        "{first}"
-    );
+    assert_eq!(rules(&first), ["rules-shrank"]);
+    assert!(first["notice"].as_str().unwrap().contains("probe has a new build"));
     assert_eq!((&second["context"], second.get("notice")), (&json!("1"), None));
 }

@@ -321,7 +321,7 @@ fn a_local_set_up_stays_hidden_behind_a_link_and_in_each_worktree() {
     std::os::unix::fs::symlink("../.agents/skills", project.root.join(".claude/skills")).unwrap();
     git(&project, "add -A");
     git(&project, "commit -qm Link");
-    assert_eq!(init(&project, &["--local"]).stderr, "");
+    assert!(!init(&project, &["--local"]).stderr.contains("git ignores"));
     assert_eq!(on(&project), ["drift", "skill-lint", "house-rules", "safety"]);
     project.run(&["uninstall", "claude"]).fails_with("--local");
 

@@ -89,7 +89,7 @@ test("claude: an installed role has its skill, and writes no other role's value"
 });
 
 test("pi: a user who is present chooses a new project's gates", async (t) => {
-  const project = await createProject(t, { install: "pi", files: WAITING });
+  const project = await createProject(t, { install: "pi", files: WAITING, config: { policies: { gates: { settings: { allTools: true } } } } });
   const { dialogs } = await converse(project, [tool("createProject", { project: "Discounts" })], [{ value: "G2 G6" }]);
   assert.match(dialogs[0].title, /G2 Research/);
   assert.deepEqual((await gates(project, "status", "Discounts"))[0].humanGates, ["Research", "Verify"]);

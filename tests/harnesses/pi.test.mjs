@@ -81,5 +81,5 @@ test("a missing host is told once, and the agent works", async (t) => {
   const project = await start(t);
   replaceHost(project);
   const { stderr, status } = await project.run("pi", "Go", [shell("touch one"), shell("touch two")]);
-  assert.deepEqual([status, project.exists("two"), stderr.match(/cannot be started/g).length], [0, true, 1]);
+  assert.deepEqual([status, project.exists("two"), stderr.match(/is not installed/g).length], [0, true, 1]);
 });

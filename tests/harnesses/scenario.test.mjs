@@ -95,8 +95,9 @@ for (const harness of ALL_HARNESSES) {
     fs.rmSync(join(project.bin, "harness-host"));
     const { status, requests, stdout, stderr } = await project.run(harness, "Make a file", [shell("touch made")]);
     assert.deepEqual([status, requests.length, project.exists("made")], [0, 2, true]);
-    const told = (stdout + stderr).split("\n").filter((line) => line.includes("harness-host is not installed"));
-    t.diagnostic(told.join("\n"));
+    // Two show no notice, and have the model say it. Gemini CLI prints each one to its debug log as well.
+    const heard = ["codex", "copilot"].includes(harness) ? requests[1].text : stdout + stderr;
+    const told = heard.split("\n").filter((line) => line.includes("harness-host is not installed") && !line.startsWith("Hook system"));
     assert.equal(told.length, 1);
     assert.doesNotMatch(stdout + stderr, /not found/);
   });

@@ -80,9 +80,12 @@ impl Effects {
             *path = real(path, true).unwrap_or_else(|| std::mem::take(path));
         }
         let removed: HashSet<PathBuf> = self.removes.iter().cloned().collect();
-        for paths in [&mut self.reads, &mut self.writes, &mut self.removes] {
+        // A link is read through, also where the line then removes it.
+        let lists =
+            [(&mut self.reads, true), (&mut self.writes, false), (&mut self.removes, false)];
+        for (paths, is_read) in lists {
             let known = std::mem::take(paths).into_iter().flat_map(|path| {
-                let real = real(&path, !removed.contains(&path));
+                let real = real(&path, is_read || !removed.contains(&path));
                 // A rule may name the link, if that is in the project.
                 let keeps = real.is_none() || is_in_project(&path);
                 keeps.then_some(path).into_iter().chain(real)
