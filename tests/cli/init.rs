@@ -67,7 +67,7 @@ fn it_shows_its_plan_and_writes_nothing_unasked() {
     project.run(&["init", "--yes", "--harness", "pi", "--with", "gate"]).fails_with("`gates`");
     let without_path = || Output::of(project.command(&["init", "--yes"]).env("PATH", ""), "");
     without_path().fails_with("--harness");
-    assert_eq!(files(&project), [PathBuf::new(); 0]);
+    assert_eq!(files(&project), Vec::<PathBuf>::new());
 
     fs::create_dir(project.root.join(".gemini")).unwrap();
     fs::create_dir(project.root.join(".github")).unwrap();

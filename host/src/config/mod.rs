@@ -29,7 +29,9 @@ pub use file::{Level, Mode, OnFailure};
 pub use in_force::{lost_rules, note_in_force};
 pub use inputs::Inputs;
 pub use layer::Owner;
-pub use plan::{Origin, Plan, Policy};
+#[cfg(feature = "cli")]
+pub use plan::Origin;
+pub use plan::{Plan, Policy};
 pub use read::ConfigFile;
 pub use settled::Settled;
 
