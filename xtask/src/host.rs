@@ -88,6 +88,8 @@ impl Scratch {
         let scratch = Self::new(binary)?;
         stdout(scratch.program("git").args(["init", "-q"]))?;
         fs::write(scratch.workspace.join("Cargo.toml"), "")?;
+        let commit = "-c user.name=a -c user.email=a@example.com commit -qm Start --allow-empty";
+        stdout(scratch.program("git").args(commit.split(' ')))?;
         let arguments = ["init", "--yes", "--harness", "cursor", "--with", "gates,paths,pipeline"];
         stdout(&mut scratch.host(&arguments))?;
         Ok(scratch)

@@ -72,7 +72,7 @@ pub struct Metadata {
 pub struct View {
     overlay: Arc<Overlay>,
     /// Folders as asked for, and with their links resolved.
-    resolved: HashMap<PathBuf, PathBuf>,
+    resolved: HashMap<OsString, PathBuf>,
     now: u64,
     /// A folder of which only the overlay is seen.
     pub hidden: Option<PathBuf>,
@@ -180,13 +180,14 @@ impl View {
         let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else {
             return Ok(path.to_owned());
         };
-        if !self.resolved.contains_key(folder) {
-            self.resolved.insert(folder.to_owned(), self.follow(folder, &mut 0)?);
+        if !self.resolved.contains_key(folder.as_os_str()) {
+            let real = self.follow(folder, &mut 0)?;
+            self.resolved.insert(folder.into(), real);
         }
-        Ok(self.resolved[folder].join(name))
+        Ok(self.resolved[folder.as_os_str()].join(name))
     }
 
-    fn follow(&self, path: &Path, links: &mut usize) -> io::Result<PathBuf> {
+    fn follow(&mut self, path: &Path, links: &mut usize) -> io::Result<PathBuf> {
         let mut resolved = PathBuf::new();
         for part in path.components() {
             if part == Component::ParentDir {
@@ -194,13 +195,18 @@ impl View {
                 continue;
             }
             resolved.push(part);
-            if let Some(target) = self.link_target(&resolved) {
-                *links += 1;
-                if *links > MAX_LINKS {
-                    return Err(io::Error::other("too many levels of links"));
-                }
-                resolved = self.follow(&target, links)?;
+            if self.resolved.get(resolved.as_os_str()) == Some(&resolved) {
+                continue;
             }
+            let Some(target) = self.link_target(&resolved) else {
+                self.resolved.insert(resolved.clone().into(), resolved.clone());
+                continue;
+            };
+            *links += 1;
+            if *links > MAX_LINKS {
+                return Err(io::Error::other("too many levels of links"));
+            }
+            resolved = self.follow(&target, links)?;
         }
         Ok(resolved)
     }

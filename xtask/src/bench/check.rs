@@ -103,7 +103,7 @@ pub fn real_skills(binary: &Path) -> Result<()> {
     let [ours, theirs] =
         paired(ROUNDS, [&mut || check(&scratch).map(drop), &mut || peer().map(drop)])?;
     println!(
-        "{SKILLS} copies of {} skills: check {ours:.0?}, agnix {AGNIX} {theirs:.0?}; {:.1} times as fast",
+        "{SKILLS} copies of {} skills: check {ours:.0?}, agnix {AGNIX} {theirs:.2?}; {:.1} times as fast",
         skills.len(),
         theirs.div_duration_f64(ours)
     );

@@ -48,9 +48,15 @@ pub fn feed(command: &mut Command, input: Option<&String>) -> Result<String> {
 
 pub fn latency(binary: &Path) -> Result<()> {
     let scratch = Scratch::with_all_policies(binary)?;
+    let without_rules = Scratch::with_all_policies(binary)?;
+    std::fs::remove_file(without_rules.workspace.join(".harness/house-rules.toml"))?;
     // After an unknown script, house-rules asks git whether it has made the required check due.
-    let lines = [("the check", "cargo test"), ("a search", "grep -r"), ("a script", "node fix.js")];
-    for (at, (what, program)) in lines.into_iter().enumerate() {
+    let cases = [
+        ("no house rules", &without_rules, "cargo test"),
+        ("init's rule, after its check", &scratch, "cargo test"),
+        ("init's rule, after a script", &scratch, "node fix.js"),
+    ];
+    for (at, (what, scratch, program)) in cases.into_iter().enumerate() {
         let numbers = at * (ROUNDS + 1)..(at + 1) * (ROUNDS + 1);
         let payloads: Vec<String> =
             numbers.map(|number| result_of(program, &scratch.workspace, number)).collect();
@@ -64,7 +70,7 @@ pub fn latency(binary: &Path) -> Result<()> {
             }],
         )?;
         println!(
-            "after {what}: median {hook:.2?}, {:.2} times the {cat:.2?} of cat, over {ROUNDS} rounds",
+            "{what}: median {hook:.2?}, {:.2} times the {cat:.2?} of cat, over {ROUNDS} rounds",
             hook.div_duration_f64(cat)
         );
     }

@@ -26,7 +26,7 @@ pub fn red_test(line: &str) -> Option<&str> {
         // Jest's bullet also heads its notes, and `systemctl` prints one.
         .or_else(|| line.strip_prefix("● ").filter(|name| name.contains(" › ")))
         .or_else(|| line.strip_suffix(" FAILED"))
-        .or_else(|| line.split_once(" <<< ").map(|(name, _)| name))
+        .or_else(|| line.contains('<').then(|| line.split_once(" <<< "))?.map(|(name, _)| name))
         .or_else(|| line.strip_prefix("Failed ").filter(|rest| rest.ends_with("s]")))?;
     // What follows the name is a time or a reason. TAP numbers its tests, and ESLint marks its count.
     let name = [" (", " [", " - ", " -- "].iter().fold(name, |name, after| {

@@ -69,14 +69,18 @@ pub fn read(line: &str) -> Outcome {
         Some("FAIL") => return Outcome::Failed,
         _ => {}
     }
-    let line = line
-        .rsplit_once(" - ")
-        .filter(|(_, file)| file.contains(".dll"))
-        .map_or(line, |(start, _)| start);
     let is_known = |word: &str| {
         word.starts_with(|first: char| first.is_ascii_digit())
             || [BAD, GOOD, SUBJECTS, FILLERS].iter().any(|list| is_any(word, list))
     };
+    // Nearly every line ends here.
+    if !words(line.split([',', '-']).next().unwrap_or(line)).all(is_known) {
+        return Outcome::Unknown;
+    }
+    let line = line
+        .rsplit_once(" - ")
+        .filter(|(_, file)| file.contains(".dll"))
+        .map_or(line, |(start, _)| start);
     // In `Task 2 failed` the number is a name.
     let mut opening = words(line);
     let names_one =

@@ -81,7 +81,8 @@ pub fn check(skill: &Skill, report: &mut Report) {
             );
         }
     }
-    if is_for_claude && skill.text[skill.body..].contains("!`") {
+    let mut marks = memchr::memchr_iter(b'!', skill.text.as_bytes());
+    if is_for_claude && marks.any(|at| skill.text[at + 1..].starts_with('`')) {
         examples_that_run(skill).into_iter().for_each(|finding| add(Harness::Claude, finding));
     }
 }

@@ -45,13 +45,16 @@ pub fn check(skill: &Skill, report: &mut Report) {
         })
     };
     // Most skills have no faulty link, and that shows without parsing the Markdown.
-    if !possible_targets(&skill.text[skill.body..])
-        .filter_map(relative_path)
-        .any(|path| is_deep(&path) || is_missing(&path))
-    {
-        return;
-    }
-    for link in markdown::parse(&skill.text, skill.body).links {
+    let body = &skill.text[skill.body..];
+    let suspects = possible_targets(body).filter(|(_, target)| {
+        relative_path(target).is_some_and(|path| is_deep(&path) || is_missing(&path))
+    });
+    let Some((last, _)) = suspects.last() else { return };
+    // What follows the last one's paragraph matters only through link definitions.
+    let has_definitions = possible_targets(body).any(|(at, _)| body[at..].starts_with("]:"));
+    let end = body[last..].find("\n\n").filter(|_| !has_definitions);
+    let end = end.map_or(skill.text.len(), |end| skill.body + last + end);
+    for link in markdown::parse(&skill.text[..end], skill.body).links {
         let Some(path) = relative_path(&link.target) else { continue };
         if is_missing(&path) {
             let finding = Finding::warning(
@@ -73,8 +76,8 @@ pub fn check(skill: &Skill, report: &mut Report) {
     }
 }
 
-/// What follows each `](`, and each `]:` of a link definition, in code or not.
-fn possible_targets(body: &str) -> impl Iterator<Item = &str> {
+/// What follows each `](`, and each `]:` of a link definition, in code or not, with the place of that `]`.
+fn possible_targets(body: &str) -> impl Iterator<Item = (usize, &str)> {
     const LONGEST: usize = 1024;
     memchr::memchr_iter(b']', body.as_bytes()).filter_map(move |at| {
         let rest = &body[at + 1..body.floor_char_boundary(at + LONGEST)];
@@ -88,10 +91,11 @@ fn possible_targets(body: &str) -> impl Iterator<Item = &str> {
             })?,
         };
         let target = target.trim_start();
-        match target.strip_prefix('<') {
+        let target = match target.strip_prefix('<') {
             Some(inside) => inside.split('>').next(),
             None => target.split([')', ' ', '\t', '\r', '\n']).next(),
-        }
+        };
+        Some((at, target?))
     })
 }
 

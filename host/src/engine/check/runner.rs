@@ -50,7 +50,7 @@ pub fn check(
         (Runner { host, policies, roots: &found.roots, mends: options.mends }, found.files.len());
     let batches =
         found.files.par_chunks(files.div_ceil(rayon::current_num_threads()).clamp(1, BATCH_FILES));
-    let done = batches.map(|batch| {
+    let done = batches.with_max_len(1).map(|batch| {
         let share = runner.batch(batch);
         (options.progress)(batch.len(), files);
         share
