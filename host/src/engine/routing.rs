@@ -3,6 +3,8 @@
 use std::cell::OnceCell;
 use std::path::Path;
 
+use memchr::memmem;
+
 use super::Host;
 use crate::config::Policy;
 use crate::events::call::Call;
@@ -31,7 +33,8 @@ impl<'a> Topic<'a> {
         if let EventKind::ToolResult(result) = self.kind
             && let Some(word) = matching::sought_in_output(word)
         {
-            return self.output.get_or_init(|| result.output.to_lowercase()).contains(word);
+            let output = self.output.get_or_init(|| result.output.to_lowercase());
+            return memmem::find(output.as_bytes(), word.as_bytes()).is_some();
         }
         let text = self.text.get_or_init(|| match (self.kind, self.call) {
             (
@@ -89,8 +92,8 @@ impl Host {
 
     /// Tells the files that the policy checks.
     pub(crate) fn selector(&self, policy: &Policy) -> impl Fn(&Path) -> bool + use<> {
-        let globs: Vec<Glob> =
-            policy.routes.checks.iter().map(|glob| Glob::new(glob, &self.folders)).collect();
+        let globs = || policy.routes.checks.iter().map(|it| Glob::new(it, &self.folders)).collect();
+        let globs = self.once(|seen| &mut seen.checks, &policy.name, globs);
         move |path| globs.iter().any(|glob| glob.selects(path))
     }
 }

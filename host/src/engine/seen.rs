@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::Host;
 use crate::events::Event;
 use crate::events::call::Call;
+use crate::sandbox::glob::Glob;
 use crate::store::session::remember;
 
 const MAX_ANSWERS: usize = 10_000;
@@ -36,6 +37,8 @@ pub struct Seen {
     calls: VecDeque<Described>,
     /// By the policy's name.
     pub own_dirs: Answers<PathBuf>,
+    /// The files that each policy checks.
+    pub checks: Answers<Arc<[Glob]>>,
 }
 
 impl Host {
