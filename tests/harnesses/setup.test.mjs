@@ -141,3 +141,13 @@ test("codex: doctor agrees with Codex at each stage of trust", async (t) => {
   await project.run("codex", "Go", [shell("touch forbidden-2")], { trusted: false });
   assert.deepEqual(["forbidden-1", "forbidden-2"].map(project.exists), [true, false]);
 });
+
+test("a project that release 1 set up works untouched, and a teammate can upgrade and uninstall it", async (t) => {
+  const project = await createProject(t, { config: gated() });
+  await project.must("tar", ["-xzf", join(REPOSITORY, "tests/cli/fixtures/released/1-installed/project.tar.gz")]);
+  for (const harness of HARNESSES) await assertWired(project, harness);
+  for (const harness of HARNESSES) assert.doesNotMatch((await project.must("harness-host", ["install", harness])).stdout, /kept your own/);
+  for (const harness of HARNESSES) await assertWired(project, harness);
+  for (const harness of HARNESSES) await project.must("harness-host", ["uninstall", harness]);
+  assert.deepEqual([".claude", ".codex", ".pi", ".github", ".mcp.json"].filter((path) => project.exists(path)), []);
+});
