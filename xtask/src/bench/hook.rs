@@ -104,7 +104,7 @@ pub fn first(binary: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Rounds of eight hooks, since drift asks its judge every eighth turn.
+/// Rounds of eight turns, since drift asks its judge at every eighth.
 pub fn with_a_hanging_judge(binary: &Path) -> Result<()> {
     const TURNS: usize = 8;
     const JUDGED_ROUNDS: usize = 30;
@@ -116,9 +116,9 @@ pub fn with_a_hanging_judge(binary: &Path) -> Result<()> {
     std::fs::write(folder.join("config.json"), json!({"model": model}).to_string())?;
     let round = |scratch: &Scratch, numbers: &mut std::ops::RangeFrom<usize>| {
         let mut payloads = numbers.take(TURNS).map(|number| payload(&scratch.workspace, number));
-        payloads.try_for_each(|payload| {
-            feed(&mut scratch.host(&["hook", "claude"]), Some(&payload)).map(drop)
-        })
+        let end_of_turn = json!({"session_id": "bench", "cwd": scratch.workspace, "hook_event_name": "PostToolBatch", "tool_calls": []});
+        let hook = |payload| feed(&mut scratch.host(&["hook", "claude"]), Some(&payload)).map(drop);
+        payloads.try_for_each(|payload| hook(payload).and_then(|()| hook(end_of_turn.to_string())))
     };
     let (mut first, mut second) = (0.., 0..);
     let [hanging, none] = paired(
@@ -129,7 +129,7 @@ pub fn with_a_hanging_judge(binary: &Path) -> Result<()> {
     let asked = server.incoming().map_while(Result::ok).count();
     ensure!(asked > 0, "the judge was never asked");
     println!(
-        "{TURNS} hooks with {asked} questions left hanging: {hanging:.2?}, {:.2} times the {none:.2?} with no model",
+        "{TURNS} turns with {asked} questions left hanging: {hanging:.2?}, {:.2} times the {none:.2?} with no model",
         hanging.div_duration_f64(none)
     );
     Ok(())
