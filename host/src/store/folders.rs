@@ -139,6 +139,11 @@ impl Folders {
                 return Some(root.to_owned());
             }
             let main = worktree::main_of(root).unwrap_or_else(|| root.to_owned());
+            // A repository around the project's own, such as a home folder's, is another one.
+            let mut within = self.repository.ancestors().take_while(|it| *it != main);
+            if within.any(|it| it.join(".git").exists()) {
+                return None;
+            }
             let workspace: PathBuf =
                 root.join(self.repository.strip_prefix(main).ok()?).components().collect();
             Some(workspace).filter(|it| it.is_dir())

@@ -27,6 +27,7 @@ fn a_call_is_judged_in_the_worktree_that_it_touches() {
     let (root, inner, outer) =
         (&project.root, &project.root.join(INNER), &project.root.with_file_name("outer"));
     symlink(outer.join("src"), project.home.join("link")).unwrap();
+    std::fs::create_dir(root.with_file_name(".git")).unwrap();
     let workdir = json!({"tool": "exec_command", "input": {"cmd": "ls", "workdir": outer}});
     for (event, workspace) in [
         (bash("ls"), root),
