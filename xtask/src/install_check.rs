@@ -14,14 +14,13 @@ use crate::dist::{self, Release};
 use crate::host::{Scratch, cargo, repository, stdout, succeed, target_dir};
 use crate::{node, python};
 
-const WAYS: [&str; 12] = [
+const WAYS: [&str; 11] = [
     "npm",
     "npm-global",
     "npm-project",
     "npx",
     "pnpm",
     "wheel",
-    "pipx",
     "uv-tool",
     "uvx",
     "archive",
@@ -46,7 +45,6 @@ pub fn run(asked: &[&str]) -> Result<()> {
             "npm" | "npm-global" | "npm-project" | "npx" => node::npm_program()?,
             "pnpm" => node::tool("pnpm", "12.31.0")?,
             "wheel" => python::interpreter()?,
-            "pipx" => python::tool("pipx", "1.21.8")?,
             "uv-tool" | "uvx" => python::tool("uv", "0.14.0")?,
             "archive" => release.archive.clone(),
             "crate" => {

@@ -40,7 +40,6 @@ const WAYS = {
       ["pip", "install", "--upgrade", "--no-index", "--find-links", from, BARE],
     ],
   }),
-  pipx: (from) => ({ install: [[installer, "install", "--force", "--pip-args=--no-index", wheelOf(from)]] }),
   "uv-tool": (from) => ({ install: [[installer, "tool", "install", "--upgrade", "--find-links", from, BARE]] }),
   uvx: (from) => ({ install: [], run: [installer, "tool", "run", "--from", wheelOf(from), BARE], named: KEPT_COPY }),
   archive: () => ({
