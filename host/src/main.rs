@@ -4,7 +4,7 @@ fn main() -> std::process::ExitCode {
     harness_host::run_command_line()
 }
 
-/// Code that the kernel has read from the disk in small pages makes every later hook a third slower to start.
+/// Code that the kernel has read from the disk in small pages makes every later hook a sixth slower to start.
 #[cfg(target_os = "linux")]
 #[expect(unsafe_code, reason = "no safe interface gives advice on a program's own code")]
 fn ask_for_large_pages() {
